@@ -1,0 +1,11 @@
+# Each tests/test_NAME.c is one Check suite, built with the sanitizers as build/asan/test_NAME.
+
+TESTS := $(patsubst tests/%.c,build/asan/%,$(wildcard tests/test_*.c))
+TEST_SUPPORT := $(patsubst %.c,build/asan/%.o,$(filter-out %/main.c,$(wildcard tests/support/*.c)))
+
+build/asan/libsupport.a: $(TEST_SUPPORT)
+	@rm -f $@ && $(AR) rcs $@ $^
+
+build/asan/test_%: build/asan/tests/test_%.o build/asan/tests/support/main.o build/asan/libsupport.a \
+		build/asan/libfusetune.a | build/asan/share
+	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(shell pkg-config --libs check) $(LDLIBS) -o $@
