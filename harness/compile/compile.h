@@ -1,0 +1,29 @@
+/* Compiles variants, through a cache keyed by everything that the compiler sees. Safe on any thread, and meant to be
+ * called on as many as there are cores. */
+#ifndef HARNESS_COMPILE_COMPILE_H
+#define HARNESS_COMPILE_COMPILE_H
+
+#include "harness/compile/binary.h"
+
+/* The oldest architecture. Its PTX runs on every later one. */
+enum { PORTABLE_ARCH = 80 };
+
+typedef enum {
+    COMPILE_PLAIN,
+    COMPILE_WITH_LINES, /* only to explain a fault: line information makes a cubin change with comments */
+} CompileMode;
+
+/* A source that does not compile gives a Binary with `failure` set. NULL means that a file or the compiler is missing.
+ */
+Binary *compile_variant(const Op *op, Dtype dtype, const Config *config, int arch, CompileMode mode, GError **error);
+
+/* The `build` id that compile_variant would give, without compiling. */
+bool compile_build_id(const Op *op, Dtype dtype, const Config *config, int arch, Id *id, GError **error);
+
+/* Of the manifest and of every CUDA source with its includes, by content alone. Loads no compiler. */
+bool compile_sources_id(const Op *op, Id *id, GError **error);
+
+/* How many variants this process has had to compile, the cache aside. */
+int compile_count(void);
+
+#endif

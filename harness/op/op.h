@@ -1,0 +1,117 @@
+/* An op: its manifest, parsed and checked (docs/manifest.md). An Op never changes once loaded, and may be shared
+ * between threads. */
+#ifndef HARNESS_OP_OP_H
+#define HARNESS_OP_OP_H
+
+#include "harness/base/error.h"
+#include "harness/base/id.h"
+#include "harness/base/json.h"
+#include "harness/op/dtype.h"
+
+enum { MAX_DIMS = 16, MAX_ATTRS = 32, MAX_TENSORS = 48, MAX_PARAMS = 24, MAX_RANK = 8, MAX_SPECIALS = 16 };
+
+/* One of the manifest's expressions, by number; plan.h evaluates it. 0 stands for none. */
+typedef int Expr;
+
+typedef union {
+    double f64;
+    int64_t i64; /* also an enum's position */
+    uint64_t u64;
+} AttrValue;
+
+typedef enum { ATTR_F64, ATTR_I64, ATTR_U64, ATTR_ENUM } AttrType;
+
+typedef struct {
+    const char *name;
+    AttrType type;
+    const char **choices; /* ends with NULL */
+    bool selects, required;
+    AttrValue fallback;
+} Attr;
+
+typedef struct {
+    const char *name;
+    int64_t least;
+    Expr fallback;
+    enum { FROM_SHAPES, FROM_LAST, FROM_MAX } from;
+    int from_tensor;
+} Dim;
+
+typedef enum { ROLE_IN = 1, ROLE_OUT = 2, ROLE_INOUT = ROLE_IN | ROLE_OUT } Role;
+
+/* A tensor that the caller passes. Scratch tensors are the plan's own affair. */
+typedef struct {
+    const char *name;
+    Role role;
+    Dtype dtype; /* DTYPE_COUNT for T; see call_dtype */
+    bool optional, exact;
+    Expr align;
+    const char *symbol;
+
+    Expr low, high;
+    double specials[MAX_SPECIALS];
+    int special_count;
+    const char *make;
+
+    Expr scale, sum;
+    struct {
+        double absolute, relative;
+        const char *reason; /* NULL without an allowance */
+    } tolerance;
+} Tensor;
+
+typedef struct {
+    const char *name;               /* NULL in a manifest without designs */
+    const char *source;             /* an absolute path */
+    const char *params[MAX_PARAMS]; /* the op's, then its own */
+    int param_count;
+    const char **kernels; /* as the launches spell them, each once; ends with NULL */
+} Design;
+
+typedef struct Op Op;
+struct Op {
+    const char *name, *doc;
+    const char *path; /* of the manifest, absolute */
+    const char *text; /* the manifest itself */
+    Id id;            /* of `path` and `text` */
+
+    Dtype dtypes[DTYPE_COUNT];
+    Dim dims[MAX_DIMS];
+    Attr attrs[MAX_ATTRS];
+    Tensor tensors[MAX_TENSORS];
+    int split[MAX_DIMS]; /* positions in `dims` */
+    Design *designs;
+    int dtype_count, dim_count, attr_count, tensor_count, split_count, design_count;
+
+    const char *reference; /* the absolute path of the C file, or NULL */
+    Op *reference_kernel;  /* or an op with the same arguments and no params that launches the reference kernel */
+    bool atomics, uses_nvcc;
+    const char **includes; /* absolute paths; ends with NULL */
+    const char **flags;    /* ends with NULL */
+};
+
+/* Loads a catalogue op by name, or any op by its manifest's path. Compiles nothing. */
+Op *op_load(const char *name_or_path, GError **error);
+
+/* The same from a manifest's text, such as a stored one. No file is read, so the sources need not exist. */
+Op *op_parse(const char *text, const char *path, GError **error);
+
+void op_free(Op *op);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Op, op_free)
+
+/* The names in the catalogue, kernels/FAMILY/NAME.json, in order. */
+char **op_catalogue(void);
+
+/* What a user types to name this op: its name in the catalogue, else its manifest's path. Not quoted. */
+const char *op_argument(const Op *op);
+
+/* What must be shown beside the op's results: ranges, allowances with their reasons, a reference that is a kernel.
+ * NULL if there is nothing. The caller frees it. */
+char *op_caveats(const Op *op);
+
+/* Positions by name, or -1. */
+int op_find_dim(const Op *op, const char *name);
+int op_find_attr(const Op *op, const char *name);
+int op_find_tensor(const Op *op, const char *name);
+
+#endif

@@ -1,0 +1,58 @@
+/* What an op's CPU reference is written against.
+ *
+ * The file defines `void reference(const ft_args *args)`, which reads its inputs and writes its outputs as dense,
+ * row-major doubles. It is called on several threads at once, so it keeps no state. It may also define
+ * `void validate(const ft_args *args)`, which calls ft_refuse on data that the op does not accept, and the functions
+ * that tensors name under "make": `void NAME(const ft_args *args, double *out)`, with `void *out` for a raw tensor.
+ *
+ * A name that the manifest does not have is reported as an error in the op.
+ */
+#ifndef FUSETUNE_REFERENCE_H
+#define FUSETUNE_REFERENCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct ft_args ft_args;
+
+void reference(const ft_args *args);
+void validate(const ft_args *args);
+
+/* A large call arrives in slices along the "split" dims. ft_dim is the slice's extent, ft_start its first index and
+ * ft_whole_dim the extent in the whole call. */
+int64_t ft_dim(const ft_args *args, const char *name);
+int64_t ft_start(const ft_args *args, const char *name);
+int64_t ft_whole_dim(const ft_args *args, const char *name);
+
+double ft_attr(const ft_args *args, const char *name);
+int64_t ft_attr_i64(const ft_args *args, const char *name);
+uint64_t ft_attr_u64(const ft_args *args, const char *name);
+bool ft_attr_is(const ft_args *args, const char *name, const char *choice);
+const char *ft_attr_choice(const ft_args *args, const char *name);
+
+/* An absent tensor is NULL. An output starts as zeros, and an inout, which ft_out gives, as its input. */
+const double *ft_in(const ft_args *args, const char *name);
+const void *ft_in_raw(const ft_args *args, const char *name);
+double *ft_out(const ft_args *args, const char *name);
+bool ft_has(const ft_args *args, const char *name);
+
+/* Zeroed working memory, released when the function returns. */
+double *ft_scratch(const ft_args *args, int64_t count);
+
+/* Marks a value that a kernel may round to T on its way. Returns it; the tolerance grows to match. */
+double ft_rounded(const ft_args *args, double value);
+
+/* `value > 0`, for a branch that a kernel's rounding may flip. `magnitude` is the size of the terms that gave `value`.
+ */
+bool ft_either(const ft_args *args, double value, double magnitude);
+
+/* For "make" functions: the call's recipe ("" if it has none), and a number in [0, 1) that depends only on the seed,
+ * the tensor being made and `index`. */
+const char *ft_recipe(const ft_args *args);
+double ft_random(const ft_args *args, int64_t index);
+
+/* Says that the call or its data are not valid for this op. Does not return. */
+_Noreturn void ft_refuse(const ft_args *args, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif
