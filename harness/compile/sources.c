@@ -1,0 +1,183 @@
+#include "harness/compile/sources.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/base/file.h"
+
+enum { MAX_SOURCE_BYTES = 64 << 20 };
+
+static const char *const HEADER_SUFFIXES[] = {".h", ".hpp", ".cuh", ".inc", ".inl"};
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+static const char BLANKS[] = " \t\r";
+
+typedef struct {
+    Sources *sources;
+    const char *const *folders;
+    GHashTable *seen; /* real paths */
+    GError *error;    /* the first */
+} Scan;
+
+/* Where the scan is in one file. */
+typedef struct {
+    const char *folder;
+    int conditions; /* the open #if blocks, with those around the #include that led here */
+} Place;
+
+static void scan_text(Scan *scan, const char *text, Place place);
+
+/* Past the string or character that starts here. A stray quote, as in 1'000, ends with its line. */
+static const char *literal_end(const char *start) {
+    const char *at = start + 1;
+    while (*at && *at != *start && *at != '\n') at += at[0] == '\\' && at[1] ? 2 : 1;
+    return *at == *start ? at + 1 : at;
+}
+
+/* Also joins continued lines. */
+static char *without_comments(const char *text) {
+    GString *code = g_string_sized_new(strlen(text));
+    for (const char *at = text; *at;) {
+        if (at[0] == '/' && at[1] == '/') {
+            at = strchrnul(at, '\n');
+        } else if (at[0] == '/' && at[1] == '*' && strstr(at + 2, "*/")) {
+            at = strstr(at + 2, "*/") + 2;
+            g_string_append_c(code, ' ');
+        } else if (at[0] == '\\' && at[1 + strspn(at + 1, "\r")] == '\n') {
+            at = strchr(at, '\n') + 1;
+        } else {
+            const char *end = *at == '"' || *at == '\'' ? literal_end(at) : at + 1 + strcspn(at + 1, "/\\\"'");
+            g_string_append_len(code, at, end - at);
+            at = end;
+        }
+    }
+    return g_string_free(code, false);
+}
+
+static void scan_file(Scan *scan, const char *path, int conditions) {
+    g_autofree char *real = realpath(path, NULL);
+    if (scan->error || (real && !g_hash_table_add(scan->seen, g_steal_pointer(&real)))) return;
+    g_autoptr(GBytes) bytes = file_read(path, MAX_SOURCE_BYTES, &scan->error);
+    if (!bytes) return;
+    const char *text = g_bytes_get_data(bytes, NULL);
+    if (memchr(text, '\0', g_bytes_get_size(bytes))) {
+        fail_input(&scan->error, "'%s' has NUL bytes, as UTF-16 does; save it as UTF-8", path);
+        return;
+    }
+    g_autofree char *folder = g_path_get_dirname(path);
+    scan_text(scan, text, (Place){folder, conditions});
+}
+
+static bool scan_if_present(Scan *scan, const char *folder, const char *name, int conditions) {
+    g_autofree char *path = g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) return false;
+    scan_file(scan, path, conditions);
+    return true;
+}
+
+/* `operand` starts with a quote or an angle bracket. */
+static void scan_header(Scan *scan, const char *operand, Place place) {
+    g_autofree char *name = g_strndup(operand + 1, strcspn(operand + 1, "\">"));
+    bool found = *operand == '"' && scan_if_present(scan, place.folder, name, place.conditions);
+    /* Each folder's file counts, since #include_next reaches those that the first one hides. */
+    for (const char *const *folder = scan->folders; *folder; folder++)
+        found |= scan_if_present(scan, *folder, name, place.conditions);
+
+    GPtrArray *foreign = scan->sources->foreign;
+    if (!found && place.conditions == 0 && !g_ptr_array_find_with_equal_func(foreign, name, g_str_equal, NULL))
+        g_ptr_array_add(foreign, g_steal_pointer(&name));
+}
+
+static bool is_header(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(HEADER_SUFFIXES); i++)
+        if (g_str_has_suffix(name, HEADER_SUFFIXES[i])) return true;
+    return false;
+}
+
+static int compare_names(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
+
+static void scan_computed_header(Scan *scan, Place place) {
+    place.conditions++;
+    g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) listing = g_dir_open(place.folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (is_header(name)) g_ptr_array_add(operands, g_strconcat("\"", name, NULL));
+
+    g_autoptr(GRegex) naming = g_regex_new("#\\s*define\\s+\\w+\\s+([\"<].*)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(naming, scan->sources->code->str, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        g_ptr_array_add(operands, g_match_info_fetch(match, 1));
+
+    g_ptr_array_sort(operands, compare_names);
+    for (guint i = 0; i < operands->len; i++) scan_header(scan, operands->pdata[i], place);
+}
+
+/* What follows the directive, if the line has one that starts with `word`. */
+static const char *directive_operand(const char *line, const char *word) {
+    line += strspn(line, BLANKS);
+    if (*line != '#') return NULL;
+    line += 1 + strspn(line + 1, BLANKS);
+    if (!g_str_has_prefix(line, word)) return NULL;
+    line += strspn(line, G_CSET_a_2_z "_");
+    return line + strspn(line, BLANKS);
+}
+
+static bool has_include_guard(const char *code) {
+    return g_regex_match_simple("\\A\\s*#\\s*ifndef\\s+(\\w+)\\s*#\\s*define\\s+\\1[ \\t\\r]*\\n", code, G_REGEX_RAW,
+                                0);
+}
+
+static void scan_text(Scan *scan, const char *text, Place place) {
+    scan->sources->id = id_extend_text(scan->sources->id, text);
+    if (g_str_has_prefix(text, BYTE_ORDER_MARK)) text += strlen(BYTE_ORDER_MARK);
+    g_autofree char *code = without_comments(text);
+    g_string_append_printf(scan->sources->code, "%s\n", code);
+
+    const int outside = place.conditions;
+    int depth = has_include_guard(code) ? -1 : 0;
+    char *rest = NULL;
+    for (const char *line = strtok_r(code, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        depth += (directive_operand(line, "if") != NULL) - (directive_operand(line, "endif") != NULL);
+        place.conditions = outside + MAX(depth, 0);
+        const char *operand = directive_operand(line, "include");
+        if (!operand) continue;
+        if (*operand == '"' || *operand == '<')
+            scan_header(scan, operand, place);
+        else
+            scan_computed_header(scan, place);
+    }
+}
+
+static Scan scan_start(const char *const *folders) {
+    Sources *sources = g_new0(Sources, 1);
+    sources->code = g_string_new(NULL);
+    sources->foreign = g_ptr_array_new_with_free_func(g_free);
+    return (Scan){sources, folders, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), NULL};
+}
+
+static Sources *scan_finish(Scan *scan, GError **error) {
+    g_hash_table_unref(scan->seen);
+    if (!scan->error) return scan->sources;
+    g_propagate_error(error, scan->error);
+    sources_free(scan->sources);
+    return NULL;
+}
+
+Sources *sources_read(const char *path, const char *const *folders, GError **error) {
+    Scan scan = scan_start(folders);
+    scan_file(&scan, path, 0);
+    return scan_finish(&scan, error);
+}
+
+Sources *sources_of_text(const char *text, const char *folder, const char *const *folders, GError **error) {
+    Scan scan = scan_start(folders);
+    scan_text(&scan, text, (Place){folder, 0});
+    return scan_finish(&scan, error);
+}
+
+void sources_free(Sources *sources) {
+    if (!sources) return;
+    g_string_free(sources->code, true);
+    g_ptr_array_unref(sources->foreign);
+    g_free(sources);
+}
