@@ -5,15 +5,17 @@
 .SECONDARY:
 MAKEFLAGS += --jobs=$(shell nproc) --no-builtin-rules --no-print-directory
 
+# Set-up links build/cuda to this toolkit or, if there is none, to one that it fetches.
 CUDA ?= /usr/local/cuda
+CUDA_HEADERS := -isystem build/cuda/include -isystem .toolchain/nvml/nvidia/cu13/include
 LIBRARIES := glib-2.0 jansson sqlite3 libxxhash zlib
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -pthread -I. -Iinclude -isystem $(CUDA)/include
-LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LDLIBS := $(shell pkg-config --libs $(LIBRARIES)) -pthread -ldl -lm
+LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -pthread -I. -Iinclude $(CUDA_HEADERS)
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -pthread -ldl -lm
 COMPILE = $(CC) $(LANGUAGE) $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 MAIN := tuner/cli/main.c
@@ -54,7 +56,6 @@ build/asan/fusetune: build/asan/$(MAIN:.c=.o) build/asan/libfusetune.a | build/a
 build/share:
 	@mkdir -p $@ build/sim
 	@for folder in harness include kernels reference scripts; do ln -sfn ../../$$folder $@/$$folder; done
-	@ln -sfn $(abspath $(CUDA)) build/cuda
 
 build/asan/share: | build/share
 	@mkdir -p $(@D) && for folder in share sim cuda; do ln -sfn ../$$folder $(@D)/$$folder; done
