@@ -1,6 +1,7 @@
 #include <ftw.h>
 #include <stdio.h>
 
+#include "harness/worker/worker.h"
 #include "tests/support/support.h"
 
 enum { TIMEOUT_SECONDS = 300 };
@@ -10,7 +11,8 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
     return remove(path);
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
+int main(int argc, char **argv) {
+    worker_serve_if_asked(argc, argv);
     g_autofree char *scratch = g_dir_make_tmp("fusetune-test-XXXXXX", NULL);
     g_setenv("FUSETUNE_TEST_SCRATCH", scratch, true);
 

@@ -1,0 +1,18 @@
+/* What a worker and its parent agree on. The parent sends a service and its request. The worker answers with any number
+ * of new deadlines and then a reply or an error, each a message that starts with an Answer. */
+#ifndef HARNESS_WORKER_PROTOCOL_H
+#define HARNESS_WORKER_PROTOCOL_H
+
+#include "harness/base/error.h"
+
+#define WORKER_ARGUMENT "--serve-as-worker"
+
+enum { WORKER_SOCKET = 3 };
+
+typedef struct {
+    enum { ANSWER_DEADLINE, ANSWER_REPLY, ANSWER_ERROR } kind;
+    ExitCode code;  /* of an error, whose text follows */
+    double seconds; /* of a deadline */
+} Answer;
+
+#endif
