@@ -1,0 +1,6 @@
+#ifndef TUNER_CLI_VERSION_H
+#define TUNER_CLI_VERSION_H
+
+#define FUSETUNE_VERSION "0.1.0"
+
+#endif
