@@ -11,9 +11,10 @@ typedef struct {
     char *op;
     Dtype dtype;
     char *shape, *attrs, *with; /* JSON: call_shape_json, the selecting attrs, call_with_json */
-    char *call;                 /* JSON: call_json */
-    char *label;                /* call_describe */
-    char *arguments;            /* call_arguments */
+    char *recipe;
+    char *call;      /* JSON: call_json */
+    char *label;     /* call_describe */
+    char *arguments; /* call_arguments */
     CacheMode cache;
     Gpu gpu; /* with the driver of this round */
     double bytes, flops;
@@ -22,7 +23,7 @@ typedef struct {
     int64_t created_us;  /* since 1970, UTC */
     double copy_us;      /* NAN if it was not timed */
     double default_us;   /* the default variant's time in it, or NAN */
-    Id manifest_id;      /* the stored manifest, with its path and sources */
+    Id manifest_id;      /* the stored manifest's Op.id */
     Id sources_id;       /* compile_sources_id */
     char *path;          /* where the manifest was; NULL for an op of the catalogue */
     char *relative_path; /* the same from the store's folder */
@@ -48,6 +49,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
 /* The record's call and config as another manifest of its op reads them, such as today's. Bad input if it cannot. */
 bool record_call(const Record *record, const Op *op, Call *call, GError **error);
 bool record_config(const Record *record, const Call *call, Config *config, GError **error);
+
+/* The least time that the GPU's memory and f32 units allow for the op's least work, as a share of the record's time.
+ * Tensor cores and a warm cache can take it past 1. */
+double record_share_of_limit(const Record *record);
+
+/* "BLOCK=128,VEC=4" from the JSON text of a config or a shape, and "12.3 us". The caller frees them. */
+char *record_describe_pairs(const char *json);
+char *record_describe_time(double time_us);
+
+/* "2027-01-02T09:30:00Z". The caller frees it. */
+char *record_describe_date(int64_t created_us);
 
 /* op, dtype, shape, attrs, with, cache, config, time_us, device, measured, stale, and where it all came from. */
 json_t *record_json(const Record *record);

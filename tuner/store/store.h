@@ -134,6 +134,9 @@ GPtrArray *store_finalists(Store *store, const Selection *selection, GError **er
 /* The latest portable default of each op and precision. Only the selection's `ops` apply. */
 GPtrArray *store_portables(Store *store, const Selection *selection, GError **error);
 
+/* The manifest that the record was built from. It belongs to the store. */
+const Op *store_manifest(Store *store, const Record *record, GError **error);
+
 /* The record's case and variant as they were stored, with the stored manifest and binary; no source file is needed.
  * The op belongs to the store, and is the same for all records of one manifest. The caller unrefs the binary. */
 bool store_restore(Store *store, const Record *record, Case *tuned, Variant *variant, GError **error);

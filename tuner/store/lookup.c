@@ -1,0 +1,85 @@
+#include "tuner/store/lookup.h"
+
+#include "tuner/cli/select.h"
+#include "tuner/store/sql.h"
+
+static bool add_argument(Lookup *lookup, const char *argument, GError **error) {
+    Store *store = lookup->store;
+    sql_begin_read(store);
+    const bool stored = sql_query_integer(store, "SELECT 1 FROM cases WHERE op = ?", VALUES(sql_text(argument)));
+    if (!sql_end(store, error)) return false;
+    if (stored) {
+        g_ptr_array_add(lookup->names, g_strdup(argument));
+        return true;
+    }
+
+    Op *op = op_load(argument, error);
+    if (!op) return false;
+    g_ptr_array_add(lookup->ops, op);
+    g_ptr_array_add(lookup->names, g_strdup(op->name));
+    today_use(lookup->today, op);
+    return true;
+}
+
+Lookup *lookup_open(const Options *options, StoreMode mode, GError **error) {
+    Store *store = store_open(options->db, mode, error);
+    if (!store) return NULL;
+    g_autoptr(Lookup) lookup = g_new(Lookup, 1);
+    *lookup = (Lookup){
+        .options = options,
+        .store = store,
+        .today = today_new(store),
+        .names = g_ptr_array_new_with_free_func(g_free),
+        .ops = g_ptr_array_new_with_free_func((GDestroyNotify)op_free),
+    };
+    for (int i = 0; i < options->argument_count; i++)
+        if (!add_argument(lookup, options->arguments[i], error)) return NULL;
+    g_ptr_array_add(lookup->names, NULL);
+    if (options->argument_count > 0) lookup->selection.ops = (const char *const *)lookup->names->pdata;
+    return g_steal_pointer(&lookup);
+}
+
+void lookup_close(Lookup *lookup) {
+    today_free(lookup->today);
+    store_close(lookup->store);
+    g_ptr_array_unref(lookup->names);
+    g_ptr_array_unref(lookup->ops);
+    g_free(lookup);
+}
+
+static bool has_filter(const Options *options) {
+    return options->dtypes->len || json_array_size(options->shapes) || options->shape_files->len ||
+           json_object_size(options->attrs) || json_array_size(options->with) || json_array_size(options->without) ||
+           options->recipe;
+}
+
+static json_t *read_shapes(Lookup *lookup, const GPtrArray *records, GError **error) {
+    g_autoptr(GPtrArray) ops = g_ptr_array_new();
+    for (guint i = 0; i < records->len; i++) {
+        const Op *op = store_manifest(lookup->store, records->pdata[i], error);
+        if (!op) return NULL;
+        if (!g_ptr_array_find(ops, op, NULL)) g_ptr_array_add(ops, (void *)op);
+    }
+    return select_shapes(lookup->options, ops, error);
+}
+
+bool lookup_filter(Lookup *lookup, GPtrArray *records, GError **error) {
+    if (!has_filter(lookup->options) || records->len == 0) return true;
+    g_autoptr(json_t) shapes = read_shapes(lookup, records, error);
+    if (!shapes) return false;
+
+    for (guint i = records->len; i-- > 0;) {
+        const Record *record = records->pdata[i];
+        const Op *op = store_manifest(lookup->store, record, error);
+        Call call;
+        if (!op || !record_call(record, op, &call, error)) return false;
+        if (!select_matches(lookup->options, shapes, &call)) g_ptr_array_remove_index(records, i);
+    }
+    return true;
+}
+
+GPtrArray *lookup_winners(Lookup *lookup, GError **error) {
+    g_autoptr(GPtrArray) winners = store_winners(lookup->store, &lookup->selection, error);
+    if (!winners || !lookup_filter(lookup, winners, error) || !stale_mark(lookup->today, winners, error)) return NULL;
+    return g_steal_pointer(&winners);
+}

@@ -1,0 +1,141 @@
+/* What a sweep can take from earlier ones: the trials that it need not repeat, and hints for its search. */
+#include <string.h>
+
+#include "harness/compile/compile.h"
+#include "tuner/store/rows.h"
+
+/* How unlike two cases are, in units of one dim being twice as large. */
+#define OTHER_ATTRS 1.0
+#define OTHER_CACHE 1.0
+#define OTHER_PRECISION 0.25
+#define OTHER_ELEMENT_SIZE 1.0
+#define OTHER_GPU 1.5
+#define MODEL_FOR_MEASUREMENT 4.0
+#define UNKNOWN_DIM 2.0
+
+static bool take_config(Rows *rows, const Case *tuned, Config *config) {
+    g_autoptr(json_t) object = row_take_json(rows);
+    return object && config_parse(&tuned->call, &tuned->gpu, object, config, NULL);
+}
+
+static void take_past_trials(Store *store, const Case *tuned, Id sources, GArray *trials) {
+    const Id id = case_id(tuned);
+    g_autoptr(Rows) rows = sql_query(store,
+                                     "SELECT build_id, status, time_us, config, max(created) AS latest FROM results "
+                                     "WHERE case_id = ? AND sources_id = ? GROUP BY build_id ORDER BY latest",
+                                     VALUES(sql_text(id.hex), sql_text(sources.hex)));
+    while (rows_next(rows)) {
+        PastTrial trial = {.build = row_take_id(rows)};
+        const bool known = status_parse(row_take_text(rows), &trial.status);
+        trial.time_us = row_take_real(rows);
+        if (known && take_config(rows, tuned, &trial.config)) g_array_append_val(trials, trial);
+    }
+}
+
+GArray *store_past_trials(Store *store, const Case *tuned, GError **error) {
+    Id sources;
+    if (!compile_sources_id(tuned->call.op, &sources, error)) return NULL;
+    g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(PastTrial));
+    sql_begin_read(store);
+    take_past_trials(store, tuned, sources, trials);
+    return sql_end(store, error) ? g_steal_pointer(&trials) : NULL;
+}
+
+bool store_is_finished(Store *store, const Case *tuned, Id goal, bool *finished, GError **error) {
+    const Id id = case_id(tuned);
+    sql_begin_read(store);
+    *finished = sql_query_integer(store, "SELECT 1 FROM winners WHERE case_id = ? AND goal = ?",
+                                  VALUES(sql_text(id.hex), sql_text(goal.hex)));
+    return sql_end(store, error);
+}
+
+typedef struct {
+    Id id;
+    double distance;
+} Neighbour;
+
+static double shape_distance(json_t *shape, const json_t *other) {
+    double distance = 0;
+    const char *dim;
+    json_t *size;
+    json_object_foreach (shape, dim, size) {
+        const json_t *other_size = json_object_get(other, dim);
+        const double ratio = fmax(json_number_value(size), 1) / fmax(json_number_value(other_size), 1);
+        distance += other_size ? fabs(log2(ratio)) : UNKNOWN_DIM;
+    }
+    return distance;
+}
+
+static double precision_distance(Dtype dtype, const char *other_name) {
+    Dtype other;
+    if (!dtype_parse(other_name, &other) || dtype_size(other) != dtype_size(dtype)) return OTHER_ELEMENT_SIZE;
+    return other == dtype ? 0 : OTHER_PRECISION;
+}
+
+static double take_distance(Rows *rows, const Case *tuned, const CaseRow *key) {
+    g_autoptr(json_t) shape = row_take_json(rows);
+    g_autoptr(json_t) attrs = row_take_json(rows);
+    g_autoptr(json_t) tensors = row_take_json(rows);
+    double distance = shape_distance(key->shape, shape) + precision_distance(tuned->call.dtype, row_take_text(rows));
+    if (!json_equal(attrs, key->attrs)) distance += OTHER_ATTRS;
+    if (!json_equal(tensors, key->tensors)) distance += OTHER_ATTRS;
+    if (strcmp(row_take_text(rows), key->recipe) != 0) distance += OTHER_ATTRS;
+    if (strcmp(row_take_text(rows), cache_mode_name(key->cache)) != 0) distance += OTHER_CACHE;
+    if (strcmp(row_take_text(rows), key->gpu->name) != 0) distance += OTHER_GPU;
+    if (!row_take_integer(rows) && !key->gpu->modelled) distance += MODEL_FOR_MEASUREMENT;
+    return distance;
+}
+
+static int compare_neighbours(const void *first, const void *second) {
+    const Neighbour *a = first, *b = second;
+    if (a->distance != b->distance) return a->distance < b->distance ? -1 : 1;
+    return strcmp(a->id.hex, b->id.hex);
+}
+
+static GArray *list_neighbours(Store *store, const Case *tuned) {
+    g_auto(CaseRow) key = case_row(tuned);
+    g_autoptr(Rows) rows = sql_query(
+        store, "SELECT id, shape, attrs, tensors, dtype, recipe, cache, device, measured FROM cases WHERE op = ?",
+        VALUES(sql_text(key.op)));
+    GArray *neighbours = g_array_new(FALSE, FALSE, sizeof(Neighbour));
+    while (rows_next(rows)) {
+        Neighbour neighbour = {.id = row_take_id(rows)};
+        neighbour.distance = take_distance(rows, tuned, &key);
+        g_array_append_val(neighbours, neighbour);
+    }
+    g_array_sort(neighbours, compare_neighbours);
+    return neighbours;
+}
+
+/* Takes the latest trial of each config, but none of the `left_out` sources. Returns whether there was any. */
+static bool take_priors(Store *store, const Case *tuned, Id neighbour, const char *left_out, int source,
+                        GArray *priors) {
+    g_autoptr(Rows) rows = sql_query(store,
+                                     "SELECT config, time_us, max(created) FROM results "
+                                     "WHERE case_id = ? AND sources_id IS NOT ? GROUP BY config",
+                                     VALUES(sql_text(neighbour.hex), sql_text(left_out)));
+    const guint before = priors->len;
+    while (rows_next(rows)) {
+        Prior prior = {.source = source};
+        if (!take_config(rows, tuned, &prior.config)) continue;
+        prior.time_us = row_take_real(rows);
+        g_array_append_val(priors, prior);
+    }
+    return priors->len > before;
+}
+
+GArray *store_priors(Store *store, const Case *tuned, int most_sources, GError **error) {
+    Id sources;
+    if (!compile_sources_id(tuned->call.op, &sources, error)) return NULL;
+    const Id own = case_id(tuned);
+    g_autoptr(GArray) priors = g_array_new(FALSE, FALSE, sizeof(Prior));
+
+    sql_begin_read(store);
+    g_autoptr(GArray) neighbours = list_neighbours(store, tuned);
+    int source = 0;
+    for (guint i = 0; i < neighbours->len && source < most_sources; i++) {
+        const Id id = g_array_index(neighbours, Neighbour, i).id;
+        source += take_priors(store, tuned, id, id_equal(id, own) ? sources.hex : "", source, priors);
+    }
+    return sql_end(store, error) ? g_steal_pointer(&priors) : NULL;
+}

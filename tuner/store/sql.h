@@ -1,0 +1,84 @@
+/* SQL on an open store, for the code that knows its schema.
+ *
+ *     sql_begin_read or sql_begin_write
+ *     sql_run and sql_query, any number of times
+ *     sql_end
+ *
+ * The first failure is kept: later statements do nothing and give no rows, and sql_end rolls back and reports it. */
+#ifndef TUNER_STORE_SQL_H
+#define TUNER_STORE_SQL_H
+
+#include <sqlite3.h>
+
+#include "tuner/store/store.h"
+
+struct Store {
+    sqlite3 *db;
+    char *path, *folder;    /* as given, and absolute */
+    GHashTable *statements; /* sql_run's, by their text */
+    GHashTable *ops;        /* restored manifests, by id */
+    GError *failure;
+};
+
+/* What is bound to a `?`. Nothing is copied. */
+typedef struct {
+    int type; /* SQLITE_INTEGER, ... */
+    int64_t integer;
+    double real;
+    const void *data;
+    size_t size;
+} Value;
+
+typedef struct {
+    const Value *at;
+    size_t count;
+} Values;
+
+#define VALUES(...) ((Values){(const Value[]){__VA_ARGS__}, G_N_ELEMENTS(((const Value[]){__VA_ARGS__}))})
+#define NO_VALUES ((Values){0})
+
+Value sql_integer(int64_t integer);
+Value sql_real(double real);      /* NULL for NAN */
+Value sql_text(const char *text); /* NULL for NULL */
+Value sql_blob(GBytes *bytes);
+
+/* The id of a row with these values. */
+Id sql_id(Values values);
+
+void sql_begin_read(Store *store);
+void sql_begin_write(Store *store);
+bool sql_end(Store *store, GError **error);
+
+/* Turns SQLite's result code into the store's failure, unless it is a success or there is one already. */
+void sql_check(Store *store, int result);
+
+/* Several statements, without values. */
+void sql_script(Store *store, const char *sql);
+void sql_run(Store *store, const char *sql, Values values);
+
+/* Runs a statement whose `?` are the row's id and then these values, and returns that id. */
+Id sql_insert(Store *store, const char *sql, Values values);
+
+/* The first column of the first row, or 0. */
+int64_t sql_query_integer(Store *store, const char *sql, Values values);
+
+/* A condition on the columns of `records` or `results`. The caller frees it. */
+char *sql_selection(const Selection *selection);
+
+/* A query's rows. Each row_take gives the next column of the current row. Free them before sql_end. */
+typedef struct Rows Rows;
+
+Rows *sql_query(Store *store, const char *sql, Values values);
+bool rows_next(Rows *rows);
+void rows_free(Rows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
+
+int64_t row_take_integer(Rows *rows);
+double row_take_real(Rows *rows);          /* NAN for NULL */
+const char *row_take_text(Rows *rows);     /* "" for NULL; valid until the next row */
+const char *row_take_optional(Rows *rows); /* NULL for NULL */
+Id row_take_id(Rows *rows);
+json_t *row_take_json(Rows *rows); /* NULL for NULL, and for what is not JSON */
+GBytes *row_take_blob(Rows *rows);
+
+#endif

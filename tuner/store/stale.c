@@ -1,0 +1,136 @@
+#include "tuner/store/stale.h"
+
+#include <string.h>
+
+#include "harness/compile/compile.h"
+#include "harness/op/plan.h"
+#include "tuner/store/sql.h"
+
+/* An op as it is today, or why it is not. */
+typedef struct {
+    const Op *op;
+    Op *owned;
+    Id sources;
+    GError *failure;
+} Found;
+
+struct Today {
+    char *folder;      /* the store's */
+    GHashTable *named; /* Found by the op's name, for those that the user has named */
+    GHashTable *found; /* Found by the stored manifest's id */
+};
+
+static void found_free(void *data) {
+    Found *found = data;
+    g_clear_pointer(&found->owned, op_free);
+    g_clear_error(&found->failure);
+    g_free(found);
+}
+
+Today *today_new(const Store *store) {
+    Today *today = g_new(Today, 1);
+    today->folder = g_strdup(store->folder);
+    today->named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, found_free);
+    today->found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, found_free);
+    return today;
+}
+
+void today_free(Today *today) {
+    g_hash_table_unref(today->named);
+    g_hash_table_unref(today->found);
+    g_free(today->folder);
+    g_free(today);
+}
+
+void today_use(Today *today, const Op *op) {
+    Found *found = g_new0(Found, 1);
+    found->op = op;
+    compile_sources_id(op, &found->sources, &found->failure);
+    g_hash_table_insert(today->named, g_strdup(op->name), found);
+}
+
+static Op *load_op(const Today *today, const Record *record, GError **error) {
+    if (!record->path) return op_load(record->op, error);
+
+    g_autofree char *moved = g_build_filename(today->folder, record->relative_path, NULL);
+    g_autofree char *real = realpath(moved, NULL);
+    g_autoptr(Op) op = op_load(real ? real : record->path, error);
+    if (op && strcmp(op->name, record->op) != 0) {
+        fail_input(error, "'%s' now holds the op '%s', not '%s'", op->path, op->name, record->op);
+        return NULL;
+    }
+    return g_steal_pointer(&op);
+}
+
+static const Found *find(Today *today, const Record *record) {
+    Found *found = g_hash_table_lookup(today->named, record->op);
+    if (!found) found = g_hash_table_lookup(today->found, record->manifest_id.hex);
+    if (found) return found;
+
+    found = g_new0(Found, 1);
+    found->op = found->owned = load_op(today, record, &found->failure);
+    if (found->op) compile_sources_id(found->op, &found->sources, &found->failure);
+    g_hash_table_insert(today->found, g_strdup(record->manifest_id.hex), found);
+    return found;
+}
+
+const Op *today_op(Today *today, const Record *record, GError **error) {
+    const Found *found = find(today, record);
+    if (!found->failure) return found->op;
+    g_propagate_error(error, g_error_copy(found->failure));
+    return NULL;
+}
+
+/* A record whose sources have changed. */
+typedef struct {
+    Record *record;
+    const Op *op;
+    GError *failure;
+} Doubt;
+
+static bool gives_the_same(const Record *record, const Op *op, GError **error) {
+    Case tuned = {.cache = record->cache, .gpu = record->gpu};
+    Config config;
+    if (!record_call(record, op, &tuned.call, error) || !record_config(record, &tuned.call, &config, error))
+        return false;
+    if (!id_equal(case_id(&tuned), record->case_id)) return false;
+
+    const Judgement judgement = plan_judge(&tuned.call, &tuned.gpu, &config);
+    if (judgement.refusal || !id_equal(judgement.steps, record->steps_id)) return false;
+
+    g_autoptr(Binary) binary = compile_variant(op, record->dtype, &config, record->arch, COMPILE_PLAIN, error);
+    return binary && !binary->failure && id_equal(binary->id, record->binary_id);
+}
+
+static void settle(void *data, void *unused G_GNUC_UNUSED) {
+    Doubt *doubt = data;
+    doubt->record->stale = !gives_the_same(doubt->record, doubt->op, &doubt->failure);
+}
+
+static void doubt_clear(void *data) { g_clear_error(&((Doubt *)data)->failure); }
+
+bool stale_mark(Today *today, GPtrArray *records, GError **error) {
+    g_autoptr(GArray) doubts = g_array_new(FALSE, FALSE, sizeof(Doubt));
+    g_array_set_clear_func(doubts, doubt_clear);
+    for (guint i = 0; i < records->len; i++) {
+        Record *record = records->pdata[i];
+        const Found *found = find(today, record);
+        record->stale = found->failure != NULL;
+        const Doubt doubt = {.record = record, .op = found->op};
+        if (!record->stale && !id_equal(found->sources, record->sources_id)) g_array_append_val(doubts, doubt);
+    }
+    if (doubts->len == 0) return true;
+
+    GThreadPool *pool = g_thread_pool_new(settle, NULL, (int)g_get_num_processors(), TRUE, NULL);
+    for (guint i = 0; i < doubts->len; i++) g_thread_pool_push(pool, &g_array_index(doubts, Doubt, i), NULL);
+    g_thread_pool_free(pool, FALSE, TRUE);
+
+    /* Bad input is the op's own fault, and makes the record stale. Anything else leaves the question open. */
+    for (guint i = 0; i < doubts->len; i++) {
+        const Doubt *doubt = &g_array_index(doubts, Doubt, i);
+        if (doubt->failure && error_exit_code(doubt->failure) != EXIT_BAD_INPUT)
+            return fail_environment(error, "cannot tell whether the records of %s are stale: %s", doubt->record->op,
+                                    doubt->failure->message);
+    }
+    return true;
+}
