@@ -18,7 +18,8 @@ struct Csv {
     Records *records;
     int header;      /* its record */
     GArray *columns; /* int: the cell of each, in a record */
-    char mark;       /* the decimal mark that the file is seen to use, or NO_MARK */
+    char separator;
+    char mark; /* the decimal mark that the file is seen to use, or NO_MARK */
 };
 
 typedef struct {
@@ -118,8 +119,7 @@ static bool parse(Csv *csv, const char *text, const char *const *expected, GErro
         return fail_input(error, "%s:%d: a quote is never closed", csv->path, csv->records->open_quote_line);
     if (!find_columns(csv, error)) return false;
     csv->mark = find_mark(csv);
-    /* Where commas separate the cells, a point is a decimal point. */
-    if (csv->mark == NO_MARK && header.separator == ',') csv->mark = '.';
+    csv->separator = header.separator;
     return true;
 }
 
@@ -168,13 +168,23 @@ const char *csv_text(const Csv *csv, int row, int column) {
     return records_cell(csv->records, csv->header + 1 + row, g_array_index(csv->columns, int, column));
 }
 
-/* The cell in C's notation. */
-static char *read_plain(const Csv *csv, int row, int column, GError **error) {
+/* The decimal mark in a cell such as 1,024 or 1.024, or NO_MARK if nothing settles it. */
+static char settle_mark(const Csv *csv, const char *text, bool whole) {
+    const bool has_point = strchr(text, '.') != NULL;
+    if (csv->mark != NO_MARK) return csv->mark;
+    if (csv->separator == ',' && (whole || has_point)) return '.';
+    if (whole && !g_str_has_suffix(text, "000")) return has_point ? ',' : '.';
+    return NO_MARK;
+}
+
+/* The cell in C's notation. `whole` says that it should be an integer. */
+static char *read_plain(const Csv *csv, int row, int column, bool whole, GError **error) {
     const char *text = csv_text(csv, row, column);
     g_autofree char *with_point = number_normalise(text, '.');
     g_autofree char *with_comma = strpbrk(text, ".,") ? number_normalise(text, ',') : NULL;
-    if (with_point && (!with_comma || csv->mark == '.')) return g_steal_pointer(&with_point);
-    if (with_comma && (!with_point || csv->mark == ',')) return g_steal_pointer(&with_comma);
+    const char mark = with_point && with_comma ? settle_mark(csv, text, whole) : NO_MARK;
+    if (with_point && (!with_comma || mark == '.')) return g_steal_pointer(&with_point);
+    if (with_comma && (!with_point || mark == ',')) return g_steal_pointer(&with_comma);
 
     if (with_point)
         csv_fail(csv, row, column, error,
@@ -189,14 +199,14 @@ static char *read_plain(const Csv *csv, int row, int column, GError **error) {
 }
 
 bool csv_number(const Csv *csv, int row, int column, double *value, GError **error) {
-    g_autofree char *plain = read_plain(csv, row, column, error);
+    g_autofree char *plain = read_plain(csv, row, column, false, error);
     if (!plain) return false;
     *value = g_ascii_strtod(plain, NULL);
     return isfinite(*value) || csv_fail(csv, row, column, error, "'%.40s' is too large", plain);
 }
 
 bool csv_integer(const Csv *csv, int row, int column, int64_t *value, GError **error) {
-    g_autofree char *plain = read_plain(csv, row, column, error);
+    g_autofree char *plain = read_plain(csv, row, column, true, error);
     if (!plain) return false;
     if (g_ascii_string_to_signed(plain, 10, INT64_MIN, INT64_MAX, value, NULL)) return true;
 

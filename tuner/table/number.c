@@ -42,7 +42,9 @@ char *number_normalise(const char *text, char mark) {
     const bool leading_zero = *text == '0';
     size_t digits = copy_digits(&text, plain);
     const bool may_group = digits > 0 && digits <= GROUP_DIGITS && !leading_zero;
+    bool grouped = false;
     while (may_group && skip_group_mark(&text, mark)) {
+        grouped = true;
         if (copy_digits(&text, plain) != GROUP_DIGITS) return NULL;
     }
     if (*text == mark) {
@@ -50,7 +52,7 @@ char *number_normalise(const char *text, char mark) {
         g_string_append_c(plain, '.');
         digits += copy_digits(&text, plain);
     }
-    if (skip(&text, "e") || skip(&text, "E")) {
+    if (!grouped && (skip(&text, "e") || skip(&text, "E"))) {
         g_string_append_c(plain, 'e');
         copy_sign(&text, plain);
         if (copy_digits(&text, plain) == 0) return NULL;
