@@ -20,22 +20,30 @@ static bool take_config(Rows *rows, const Case *tuned, Config *config) {
 
 static void take_past_trials(Store *store, const Case *tuned, Id sources, GArray *trials) {
     const Id id = case_id(tuned);
-    g_autoptr(Rows) rows = sql_query(store,
-                                     "SELECT build_id, status, time_us, config, max(created) AS latest FROM results "
-                                     "WHERE case_id = ? AND sources_id = ? GROUP BY build_id ORDER BY latest",
-                                     VALUES(sql_text(id.hex), sql_text(sources.hex)));
+    g_autoptr(Rows) rows =
+        sql_query(store,
+                  "SELECT build_id, status, time_us, config, reference_id, detail, max(created) AS latest "
+                  "FROM results "
+                  "WHERE case_id = ? AND sources_id = ? GROUP BY build_id ORDER BY latest",
+                  VALUES(sql_text(id.hex), sql_text(sources.hex)));
     while (rows_next(rows)) {
         PastTrial trial = {.build = row_take_id(rows)};
         const bool known = status_parse(row_take_text(rows), &trial.status);
         trial.time_us = row_take_real(rows);
-        if (known && take_config(rows, tuned, &trial.config)) g_array_append_val(trials, trial);
+        if (!known || !take_config(rows, tuned, &trial.config)) continue;
+        trial.reference = row_take_id(rows);
+        trial.detail = g_strdup(row_take_text(rows));
+        g_array_append_val(trials, trial);
     }
 }
+
+static void past_trial_clear(void *trial) { g_free(((PastTrial *)trial)->detail); }
 
 GArray *store_past_trials(Store *store, const Case *tuned, GError **error) {
     Id sources;
     if (!compile_sources_id(tuned->call.op, &sources, error)) return NULL;
     g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(PastTrial));
+    g_array_set_clear_func(trials, past_trial_clear);
     sql_begin_read(store);
     take_past_trials(store, tuned, sources, trials);
     return sql_end(store, error) ? g_steal_pointer(&trials) : NULL;

@@ -55,9 +55,10 @@ void trial_row_insert(Store *store, const TrialRow *row) {
     g_autofree char *detail = row->detail && *row->detail ? g_utf8_make_valid(row->detail, -1) : NULL;
     sql_insert(store,
                "INSERT OR IGNORE INTO trials (id, case_id, build_id, status, time_us, worst_ratio, driver, created, "
-               "detail, samples_us, origin, imported) VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?)",
+               "detail, samples_us, origin, imported, reference_id) "
+               "VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, ''))",
                VALUES(sql_text(row->case_id.hex), sql_text(row->build_id.hex), sql_text(status_name(row->status)),
                       sql_real(row->time_us), sql_real(row->worst_ratio), sql_integer(row->driver),
                       sql_integer(row->created_us), sql_text(detail), sql_text(samples), sql_text(row->origin),
-                      sql_text(imported)));
+                      sql_text(imported), sql_text(row->reference_id.hex)));
 }

@@ -22,7 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaseRow, case_row_clear)
 Id case_row_insert(Store *store, const CaseRow *row);
 
 typedef struct {
-    Id case_id, build_id;
+    Id case_id, build_id, reference_id;
     Status status;
     const char *detail;
     double time_us, worst_ratio;

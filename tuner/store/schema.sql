@@ -36,6 +36,7 @@ CREATE TABLE trials (
     status TEXT NOT NULL,
     time_us REAL,     -- the median
     worst_ratio REAL, -- the largest error as a share of its tolerance
+    reference_id TEXT, -- of what it was checked against
     driver INTEGER,
     created INTEGER NOT NULL,
     detail TEXT,      -- why it failed or was dropped
@@ -172,7 +173,7 @@ WHERE place = (SELECT min(place) FROM sound_finalists WHERE sound_finalists.roun
 CREATE VIEW results AS
 SELECT op, dtype, shape, attrs, tensors, recipe, cache, device, measured, config, status, time_us, worst_ratio,
        registers, spill_bytes, detail, samples_us, driver, compiler, created, origin, imported,
-       case_id, build_id, trials.id AS trial_id, sources_id
+       case_id, build_id, trials.id AS trial_id, sources_id, reference_id
 FROM cases
 CROSS JOIN trials ON case_id = cases.id
 CROSS JOIN builds ON builds.id = build_id;

@@ -47,6 +47,7 @@ typedef struct {
     const Outcome *outcome; /* for a variant dropped untimed: skipped, with the reason */
     const double *samples_us;
     int sample_count; /* 0 unless the outcome is ok */
+    Id reference;     /* of what it was checked against; may be empty */
 } Trial;
 
 bool store_add_trials(Store *store, const Case *tuned, const Trial *trials, int count, GError **error);
@@ -96,6 +97,8 @@ typedef struct {
     Config config;
     Status status;
     double time_us; /* the median, or NAN */
+    Id reference;
+    char *detail; /* the array frees it */
 } PastTrial;
 
 /* The latest trial of each build in this case, as an array of PastTrial, oldest first. Only builds of the sources as

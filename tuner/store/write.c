@@ -61,6 +61,7 @@ bool store_add_trials(Store *store, const Case *tuned, const Trial *trials, int 
         const TrialRow row = {
             .case_id = id,
             .build_id = trial->variant->binary->build,
+            .reference_id = trial->reference,
             .status = outcome->status,
             .detail = outcome->detail,
             .time_us = median_or_nan(trial->samples_us, trial->sample_count),
