@@ -26,9 +26,9 @@ static const char *const SAME_TABLES[] = {
     "Rows;Time ms\n1024;0,5\n8;1,125\n",
     "sep=;\nROWS;TIME-MS\n1.024;0,5\n8;1,125\n",
     "time_ms\trows\n0.5\t1,024\n1.125\t8\n",
-    "rows | time_ms\n1 024 | .5\n+8 | 1125e-3\n",
+    "rows | time_ms\n1 024 | .5\n+8 | 1.125E+00\n",
     "\"rows\", \"time_ms\"\n\"1,024\",\" 0.5\"\n\"8.0\",\"1.125\"\n",
-    "rows,time_ms\n1.024E+03,\"0,5\"\n8,\"1,125\"\n",
+    "rows,time_ms\n\"1,024E+03\",\"0,5\"\n8,\"1,125\"\n",
     "Timings, by rows; \"March\"\nrows\n\n,rows,,time_ms,\n,1024,,0.5,\n,,,,\n  \n,8\u00a0,,1.125\n\n",
     "# it's \"rows,time_ms\nrows,time_ms,note\n1024,0.5,\"a \"\"b\"\",\nc\"\n# 4,4\n8,1.125\n",
 };
