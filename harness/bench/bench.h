@@ -31,7 +31,7 @@ const Gpu *bench_gpu(const Bench *bench);
 bool bench_fits(const Bench *bench, const Call *call, GError **error);
 
 /* Calls a service in the worker, with the device open. The service starts its reply with an Outcome, which is taken
- * here; `reply`, which may be NULL, gets the rest if that is ok. */
+ * here; `reply`, which may be NULL, gets the rest if that is ok. The simulator is in its strict mode at the start. */
 bool bench_call(Bench *bench, Service *service, Message *request, Message **reply, Outcome *outcome, GError **error);
 
 void message_put_call(Message *message, const Call *call);
@@ -41,6 +41,11 @@ bool message_take_call(Message *message, Call *call, GError **error);
  * refuses gives NULL and a fault in `outcome`. */
 void message_put_variant(Message *message, const Variant *variant);
 const Program *message_take_program(Message *message, Outcome *outcome);
+
+/* For services: sets the deadline to what `launches` runs of this call may take on the device, or to the generous one
+ * that a service starts with. */
+void bench_expect_launches(const Call *call, int launches);
+void bench_expect_host_work(void);
 
 /* For services: launches the program and waits for it under a deadline that suits the call's size and the device. */
 Outcome bench_launch_and_wait(const Program *program, const Call *call, const Gpu *gpu, const CUdeviceptr *tensors,

@@ -27,6 +27,7 @@ typedef struct {
     DRIVER_FUNCTIONS(DRIVER_MEMBER)
 #undef DRIVER_MEMBER
     const ftsim_api *sim; /* NULL for a real driver */
+    char name[32];        /* in full, as "sim:h100" */
     CUdevice device;
     CUstream stream; /* all work goes here; it is a blocking stream, so it is ordered with cuMemcpyHtoD and DtoH */
     Gpu gpu;
@@ -34,6 +35,13 @@ typedef struct {
 
 /* The process's one device. Valid after driver_open. */
 extern Driver cuda;
+
+/* False only if there is no libcuda.so.1 at all. One that is there and fails is for driver_open to report. */
+bool driver_is_installed(void);
+
+/* The names that driver_open takes, in full: "cuda:0", ... or "sim:a100", ... A process loads one of the two. */
+char **driver_real_devices(GError **error);
+char **driver_simulated_devices(GError **error);
 
 /* Opens "cuda", "cuda:N", "sim" or "sim:MODEL" and makes its primary context current. Does nothing the second time. */
 bool driver_open(const char *device, GError **error);

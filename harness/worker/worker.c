@@ -79,10 +79,10 @@ void worker_stop(Worker *worker) {
     if (worker->pid) kill_and_reap(worker);
 }
 
-/* A death between calls is not the next call's doing. */
-static bool ensure_running(Worker *worker, GError **error) {
+bool worker_is_running(Worker *worker) {
+    /* An idle worker says nothing, so its socket is readable only if it has died. */
     if (worker->pid && poll(&(struct pollfd){.fd = worker->socket, .events = POLLIN}, 1, 0) > 0) worker_stop(worker);
-    return worker->pid || start(worker, error);
+    return worker->pid != 0;
 }
 
 static int64_t deadline_after(double seconds) {
@@ -106,7 +106,7 @@ static WorkerStatus explain_silence(Worker *worker, int64_t deadline, double sec
 
 WorkerStatus worker_call(Worker *worker, Service *service, Message *request, double seconds, Message **reply,
                          GError **error) {
-    if (!ensure_running(worker, error)) return WORKER_FAILED;
+    if (!worker_is_running(worker) && !start(worker, error)) return WORKER_FAILED;
     g_autoptr(Message) envelope = message_new();
     message_put_service(envelope, service);
     message_put_all(envelope, request);

@@ -29,6 +29,9 @@ WorkerStatus worker_call(Worker *worker, Service *service, Message *request, dou
 /* The same on one of the program's idle workers, or a new one. For services that use no device. Safe on any thread. */
 WorkerStatus worker_call_any(Service *service, Message *request, double seconds, Message **reply, GError **error);
 
+/* False if the next call would have to start a process. */
+bool worker_is_running(Worker *worker);
+
 /* Ends the process; the next call starts another. */
 void worker_stop(Worker *worker);
 

@@ -1,0 +1,85 @@
+/* The part of bench.h that concerns variants: their journey to the worker, where they stay loaded, and their launch. */
+#include "harness/bench/bench.h"
+
+enum { PROGRAMS_KEPT = 64 };
+
+typedef struct {
+    Id key;
+    Variant variant;
+    Program *program;
+} Loaded;
+
+static GQueue loaded_programs = G_QUEUE_INIT; /* the most recently used first */
+
+static void loaded_free(Loaded *loaded) {
+    if (loaded->program) program_free(loaded->program);
+    binary_unref(loaded->variant.binary);
+    g_free(loaded);
+}
+
+static Id variant_key(const Variant *variant) {
+    Id key = id_extend_text(variant->op->id, variant->binary->id.hex);
+    key = id_extend_text(key, variant->binary->build.hex);
+    key = id_extend_text(key, dtype_name(variant->dtype));
+    return id_extend(key, &variant->config, sizeof variant->config);
+}
+
+void message_put_variant(Message *message, const Variant *variant) {
+    const Id key = variant_key(variant);
+    g_autoptr(GBytes) packed = binary_pack(variant->binary);
+    message_put(message, &key, sizeof key);
+    message_put(message, variant, sizeof *variant);
+    message_put_bytes(message, packed);
+    message_put_op(message, variant->op);
+}
+
+static Loaded *remove_loaded(Id key) {
+    for (GList *link = loaded_programs.head; link; link = link->next) {
+        Loaded *loaded = link->data;
+        if (!id_equal(loaded->key, key)) continue;
+        g_queue_delete_link(&loaded_programs, link);
+        return loaded;
+    }
+    return NULL;
+}
+
+static Loaded *load(Id key, const Variant *variant, GBytes *packed, GError **error) {
+    Loaded *loaded = g_new(Loaded, 1);
+    *loaded = (Loaded){.key = key, .variant = *variant};
+    loaded->variant.binary = binary_unpack(packed);
+    loaded->program = program_load(&loaded->variant, error);
+    if (!loaded->program) g_clear_pointer(&loaded, loaded_free);
+    return loaded;
+}
+
+const Program *message_take_program(Message *message, Outcome *outcome) {
+    Id key;
+    Variant variant;
+    g_autoptr(GError) error = NULL;
+    message_take(message, &key, sizeof key);
+    message_take(message, &variant, sizeof variant);
+    GBytes *packed = message_take_bytes(message);
+    variant.op = message_take_op(message, &error);
+
+    Loaded *loaded = remove_loaded(key);
+    if (!loaded && variant.op) loaded = load(key, &variant, packed, &error);
+    if (!loaded) {
+        outcome_set(outcome, STATUS_FAULT, "%s", error->message);
+        return NULL;
+    }
+    g_queue_push_head(&loaded_programs, loaded);
+    if (loaded_programs.length > PROGRAMS_KEPT) loaded_free(g_queue_pop_tail(&loaded_programs));
+    return loaded->program;
+}
+
+Outcome bench_launch_and_wait(const Program *program, const Call *call, const Gpu *gpu, const CUdeviceptr *tensors,
+                              CUdeviceptr scratch, size_t scratch_bytes) {
+    Outcome outcome = {0};
+    g_autoptr(GError) error = NULL;
+    bench_expect_launches(call, 1);
+    if (!program_launch(program, call, gpu, tensors, scratch, scratch_bytes, &error) ||
+        !driver_ok(cuda.cuStreamSynchronize(cuda.stream), "the kernel", &error))
+        outcome_set(&outcome, STATUS_FAULT, "%s", error->message);
+    bench_expect_host_work();
+    return outcome;
+}
