@@ -1,0 +1,243 @@
+// A row kernel is written once, as a formula over the slots of a row (slot.cuh):
+//
+//     for_each_row(Matrix(rows, width, x, y), [&](auto row) {
+//         const auto xs = row.hold(x);
+//         const float total = row.sum([&](auto at) { return sum(xs(at)); });
+//         row.each([&](auto at) { at.store(y, xs(at) * (1.0f / total)); });
+//     });
+//
+// The variant's design says what becomes of the part of a row that is beyond the ITEMS registers: in "registers" there
+// is no such part, in "shared" it is held in shared memory, and in any other it is read again on each use.
+#pragma once
+
+#include "reduce.cuh"
+#include "slot.cuh"
+
+enum class Overflow { none, shared, streamed };
+
+#if defined(DESIGN_REGISTERS)
+constexpr Overflow OVERFLOW = Overflow::none;
+#elif defined(DESIGN_SHARED)
+constexpr Overflow OVERFLOW = Overflow::shared;
+#else
+constexpr Overflow OVERFLOW = Overflow::streamed;
+#endif
+
+using RowGroup = Group<LANES, ROWS>;
+
+// The extents of a row-major matrix, and how the tensors of that shape are aligned.
+struct Matrix {
+    Index rows, width;
+    int skew = 0;           // elements from a vector boundary to the tensors' first
+    bool congruent = true;  // whether they all have that skew
+
+    // Takes every tensor that slots will load or store by position. All but the first may be NULL.
+    template <class E, class... Others>
+    DEVICE Matrix(Index rows, Index width, const E *first, const Others *...others) : rows(rows), width(width) {
+        if constexpr (FIT == FIT_ANY) {
+            skew = reinterpret_cast<u64>(first) / sizeof(E) % VEC;
+            congruent = (... && (!others || is_aligned<VEC>(others - skew)));
+        }
+    }
+
+    // Calls f with the vector width as a Constant. Tensors that are not congruent move by single, coalesced elements.
+    template <class F>
+    DEVICE void with_vector_width(F f) const {
+        if constexpr (FIT == FIT_ANY && VEC > 1) {
+            if (!congruent) return f(Constant<1>{});
+        }
+        f(Constant<VEC>{});
+    }
+};
+
+template <int W>
+constexpr int edge_items = FIT >= FIT_VECTORS ? 0 : (2 * (W - 1) + LANES - 1) / LANES;
+
+// A value in registers for each of a thread's items and edges.
+template <class Item, class Edge, int W>
+struct PerSlot {
+    Item item[ITEMS];
+    Edge edge[edge_items<W> ? edge_items<W> : 1];
+
+    DEVICE Item &operator[](const Slot<W, Place::item> &at) { return item[at.number]; }
+    DEVICE Edge &operator[](const Slot<1, Place::edge> &at) { return edge[at.number]; }
+    DEVICE const Item &operator[](const Slot<W, Place::item> &at) const { return item[at.number]; }
+    DEVICE const Edge &operator[](const Slot<1, Place::edge> &at) const { return edge[at.number]; }
+};
+
+// The values of `source`, a function from a slot to Packed or Floats, along a row. See Row::cache and Row::hold.
+template <int W, class Source, bool InShared>
+struct Held {
+    Source source;
+    using Item = decltype(source(Slot<W, Place::item>{}));
+    using Edge = decltype(source(Slot<1, Place::edge>{}));
+    PerSlot<Item, Edge, W> registers;
+    Item *shared;  // this thread's first; its next is THREADS further on
+
+    template <class At>
+    DEVICE auto raw(const At &at) const {
+        if constexpr (At::place != Place::beyond) {
+            return registers[at];
+        } else if constexpr (InShared) {
+            return shared[at.number * THREADS];
+        } else {
+            return source(at);
+        }
+    }
+
+    template <class At>
+    DEVICE Floats<At::width> operator()(const At &at) const {
+        return widen(raw(at));
+    }
+};
+
+// A function from a slot to the tensor's elements there, or the function itself if it is given one.
+template <class Source>
+DEVICE auto as_source(Source source) {
+    return source;
+}
+
+template <class E>
+DEVICE auto as_source(E *tensor) {
+    return [=](auto at) { return at.load_packed(tensor); };
+}
+
+// One thread's view of a row, or of a run of its columns. The LANES threads of the row must reach its reductions
+// together, and with LANES < 32 so must all rows of a warp.
+template <int W, Overflow Beyond>
+class Row {
+    using Count = Choose<Beyond == Overflow::streamed, Index, int>;
+
+public:
+    static constexpr int vector_width = W;
+    static constexpr int capacity = LANES * ITEMS * W;  // columns in registers, edges aside
+
+    Index index;
+
+    // `width` columns from `first_column` on. A row that is not `present` has no slots and no leader: it stands in for
+    // one past the last, so that a warp can stay together.
+    DEVICE Row(const Matrix &matrix, Index index, Index first_column, Index width, bool present = true)
+        : index(index), start(index * matrix.width), first_column(first_column), present(present) {
+        const Count columns = present ? width : 0;
+        if constexpr (FIT < FIT_VECTORS) head = min(Count(-(matrix.skew + start + first_column) & (W - 1)), columns);
+        vectors = u64(columns - head) / W;
+        edges = columns - vectors * W;
+        shared_items = max(ceil_div(int(width) / W, LANES) - ITEMS, 0);
+    }
+
+    // True in one thread of the row, which should write what the row has one of.
+    DEVICE bool leads() const { return present && RowGroup::lane() == 0; }
+
+    // Calls f with each of this thread's slots.
+    template <class F>
+    DEVICE void each(F f) const {
+        each_in_registers(f);
+        each_beyond<Beyond == Overflow::streamed ? 2 : 1>(f);
+    }
+
+    template <class F>
+    DEVICE void each_in_registers(F f) const {
+#pragma unroll
+        for (int item = 0; item < ITEMS; item++) {
+            const int vector = item * LANES + RowGroup::lane();
+            if ((FIT == FIT_EXACT && present) || vector < vectors) f(vector_slot<Place::item>(item, item * LANES));
+        }
+#pragma unroll
+        for (int item = 0; item < edge_items<W>; item++) {
+            const int edge = item * LANES + RowGroup::lane();
+            const Index column = first_column + (edge < head ? edge : edge + vectors * W);
+            if (edge < edges) f(Slot<1, Place::edge>{item, start + column, column});
+        }
+    }
+
+    template <int Unroll, class F>
+    DEVICE void each_beyond(F f) const {
+        if constexpr (Beyond != Overflow::none) {
+            const Count mine = vectors - RowGroup::lane();
+#pragma unroll Unroll
+            for (Count item = ITEMS; item * LANES < mine; item++)
+                f(vector_slot<Place::beyond>(item - ITEMS, item * LANES));
+        }
+    }
+
+    // How many columns each_in_registers visits, over all the row's threads.
+    DEVICE int columns_in_registers() const { return int(min(vectors, Count(LANES * ITEMS))) * W + edges; }
+
+    // The sum over the row of f(slot), which is a float or Floats.
+    template <class F>
+    DEVICE auto sum(F f) const {
+        decltype(f(Slot<W, Place::item>{})) total{};
+        each([&](auto at) { total += f(at); });
+        return RowGroup::sum(total);
+    }
+
+    // Evaluates a tensor, or a function of a slot, now for the slots in registers, and on each use for those beyond.
+    // Caching every input before using any puts all their loads in flight together.
+    template <class Source>
+    DEVICE auto cache(Source source) const {
+        return fill_registers<false>(as_source(source));
+    }
+
+    // As cache, but the design "shared" keeps the slots beyond in dynamic shared memory. Each call takes
+    // THREADS * (ceil_div(width / VEC, LANES) - ITEMS) vectors of it. A thread reads only what it wrote.
+    template <class Source>
+    DEVICE auto hold(Source source) {
+        auto held = fill_registers<Beyond == Overflow::shared>(as_source(source));
+        if constexpr (Beyond == Overflow::shared) {
+            extern __shared__ __align__(WIDEST_ACCESS) u8 row_memory[];
+            using Item = typename decltype(held)::Item;
+            held.shared = reinterpret_cast<Item *>(row_memory + shared_bytes) + threadIdx.x;
+            shared_bytes += shared_items * THREADS * sizeof(Item);
+            each_beyond<4>([&](auto at) { held.shared[at.number * THREADS] = held.source(at); });
+        }
+        return held;
+    }
+
+private:
+    Index start, first_column;
+    bool present;
+    int head = 0;  // columns before the first vector
+    Count vectors;
+    int edges;  // columns before the first vector and after the last
+    int shared_items, shared_bytes = 0;
+
+    template <Place P>
+    DEVICE Slot<W, P> vector_slot(int number, Count vectors_before) const {
+        const Index column = first_column + (head + RowGroup::lane() * W);
+        // The mask changes nothing. It shows the compiler the alignment, which Random::words has a use for.
+        const Index position = (start + column) & (FIT >= FIT_ALIGNED ? -W : -1);
+        return {number, position + vectors_before * W, column + vectors_before * W};
+    }
+
+    template <bool InShared, class Source>
+    DEVICE auto fill_registers(Source source) const {
+        Held<W, Source, InShared> held{source};
+        each_in_registers([&](auto at) { held.registers[at] = source(at); });
+        return held;
+    }
+};
+
+// Calls f(index, present) for row `first` and, if it `Repeats`, for every step-th row after it. The rows of one warp
+// go round together.
+template <bool Repeats, class F>
+DEVICE void walk_rows(Index first, Index step, Index rows, F f) {
+    const int in_warp = LANES < WARP ? threadIdx.x % WARP / LANES : 0;
+#pragma unroll 1
+    for (Index index = first; index - in_warp < rows; index += step) {
+        const bool present = LANES >= WARP || index < rows;
+        f(present ? index : rows - 1, present);
+        if (!Repeats) break;
+    }
+}
+
+// Calls f with each Row. grid.x is ceil_div(rows, ROWS); a design that streams may have fewer blocks. The others have
+// no loop, out of which the compiler would lift every load of a per-column tensor, doubling the registers.
+template <class F>
+DEVICE void for_each_row(const Matrix &matrix, F f) {
+    const Index first = Index(blockIdx.x) * ROWS + RowGroup::number(), step = Index(gridDim.x) * ROWS;
+    matrix.with_vector_width([&](auto width) {
+        walk_rows<OVERFLOW == Overflow::streamed>(first, step, matrix.rows, [&](Index index, bool present) {
+            f(Row<decltype(width)::value, OVERFLOW>(matrix, index, 0, matrix.width, present));
+        });
+    });
+}

@@ -1,0 +1,127 @@
+// A matrix cut into strips of LANES * ITEMS * VEC columns, for kernels that need no whole row, or that sum down the
+// columns. grid.x shares out the strips and grid.y the rows; either may be smaller than its work. In the design
+// "registers" the one strip is the whole row.
+//
+//     for_each_strip(Matrix(rows, width, dy), [&](auto strip) {
+//         auto dbias = strip.column_sums();
+//         strip.each_row([&](auto row) { row.each([&](auto at) { dbias[at] += at.load(dy); }); });
+//         strip.store_partial(dbias, partials, 0);
+//     });
+//
+// The kernel sum_partials (partials.cuh) then adds the blocks' sums in a fixed order, so there are no atomics.
+#pragma once
+
+#include "row.cuh"
+
+// A thread has the same columns in all its rows. For a ragged width that takes a step of a multiple of VEC rows, so
+// grid.y * ROWS must be at least min(rows, VEC).
+template <int W>
+class Strip {
+    static_assert(LANES >= WARP || FIT >= FIT_VECTORS || ROWS % W == 0, "a warp's rows must all take part");
+
+public:
+    using Part = Row<W, Overflow::none>;
+    using Sums = PerSlot<Floats<W>, Floats<1>, W>;
+
+    Index number, first_column;
+    int width;
+
+    DEVICE Strip(const Matrix &matrix, Index number)
+        : number(number),
+          first_column(number * Part::capacity),
+          width(min(matrix.width - first_column, Index(Part::capacity))),
+          matrix(matrix) {}
+
+    // Calls f with this strip's part of each of the block's rows.
+    template <class F>
+    DEVICE void each_row(F f) const {
+        if (first_row() >= step()) return;
+        walk_rows<true>(first_row(), step(), matrix.rows,
+                        [&](Index index, bool present) { f(Part(matrix, index, first_column, width, present)); });
+    }
+
+    // Starts to bring the row that this thread takes after `row` into L2. A kernel whose registers are full of sums has
+    // few loads in flight otherwise.
+    template <class... E>
+    DEVICE void prefetch_next(const Part &row, const E *...tensors) const {
+        if (row.index + step() >= matrix.rows) return;
+        row.each([&](auto at) { (prefetch(tensors + step() * matrix.width + at.position), ...); });
+    }
+
+    // This thread's columns, for caching what depends on the column alone. Its slots' positions are not to be used.
+    DEVICE Part columns() const { return Part(matrix, first_row(), first_column, width); }
+
+    // Zeros, indexed by slot.
+    DEVICE Sums column_sums() const { return {}; }
+
+    // Writes the sums of the whole block to partials[tensor][blockIdx.y][column]. The whole block must call it.
+    DEVICE void store_partial(const Sums &sums, float *partials, int tensor) const {
+        float *partial = partials + (Index(tensor) * gridDim.y + blockIdx.y) * matrix.width + first_column;
+        float *block_sums = block_memory();
+        add_groups_in_turn(sums, block_sums);
+#pragma unroll 1
+        for (int i = threadIdx.x; i < width; i += THREADS) partial[i] = block_sums[padded(i)];
+        __syncthreads();
+    }
+
+private:
+    const Matrix &matrix;
+
+    static DEVICE int first_row() { return blockIdx.y * ROWS + RowGroup::number(); }
+
+    DEVICE int step() const {
+        const int groups = gridDim.y * ROWS;
+        return FIT >= FIT_VECTORS || groups >= matrix.rows ? groups : groups / W * W;
+    }
+
+    // Neighbouring lanes are W columns apart; a gap after every 32 puts them in different banks.
+    static DEVICE constexpr u32 padded(u32 column) { return column + column / WARP; }
+
+    // Static shared memory, which limits a strip with column sums to 11,000 columns.
+    static DEVICE float *block_memory() {
+        __shared__ float memory[padded(Part::capacity)];
+        return memory;
+    }
+
+    DEVICE void add_groups_in_turn(const Sums &sums, float *block_sums) const {
+#pragma unroll 1
+        for (int turn = 0; turn < ROWS; turn++) {
+            if (turn == RowGroup::number()) {
+                columns().each([&](auto at) { add_slot(sums[at], at.column - first_column, turn == 0, block_sums); });
+            }
+            __syncthreads();
+        }
+    }
+
+    template <int Width>
+    static DEVICE void add_slot(const Floats<Width> &values, u32 column, bool first, float *block_sums) {
+#pragma unroll
+        for (int i = 0; i < Width; i++) {
+            float &total = block_sums[FIT >= FIT_VECTORS ? padded(column) + i : padded(column + i)];
+            total = first ? values[i] : total + values[i];
+        }
+    }
+};
+
+template <class F>
+DEVICE void for_each_strip(const Matrix &matrix, F f) {
+    matrix.with_vector_width([&](auto width) {
+        using Cut = Strip<decltype(width)::value>;
+        if constexpr (OVERFLOW == Overflow::none) {
+            f(Cut(matrix, 0));
+        } else {
+#pragma unroll 1
+            for (Index i = blockIdx.x; i * Cut::Part::capacity < matrix.width; i += gridDim.x) f(Cut(matrix, i));
+        }
+    });
+}
+
+// For flat tensors, given as a Matrix of one row, with ROWS = 1: calls f(chunk, begin, end) for each run of
+// LANES * ITEMS * VEC elements, where `chunk` is a Row. Any grid.x will do.
+template <class F>
+DEVICE void for_each_chunk(const Matrix &flat, F f) {
+    for_each_strip(flat, [&](auto strip) {
+        using Chunk = typename decltype(strip)::Part;
+        f(Chunk(flat, 0, strip.first_column, strip.width), strip.first_column, strip.first_column + strip.width);
+    });
+}

@@ -1,0 +1,142 @@
+// W neighbouring elements of a tensor, moved by the widest access that holds them and converted two at a time.
+#pragma once
+
+#include "floats.cuh"
+
+struct __half;
+struct __nv_bfloat16;
+
+constexpr int WIDEST_ACCESS = 16;
+
+template <class E, int W>
+constexpr int vector_alignment = sizeof(E) * W < WIDEST_ACCESS ? sizeof(E) * W : WIDEST_ACCESS;
+
+// The elements as they lie in memory. Whole words, not an array of E: the compiler would give each 16-bit element a
+// register of its own, and wait for a load in order to split it.
+template <class E, int W>
+struct alignas(vector_alignment<E, W>) Packed {
+    static constexpr int bytes = sizeof(E) * W;
+    using Word = Choose<bytes == 1, u8, Choose<bytes == 2, u16, u32>>;
+    Word word[bytes / sizeof(Word)];
+};
+
+template <class E, int W>
+struct Elements {
+    E item[W];
+};
+
+template <int W, class E>
+DEVICE bool is_aligned(const E *pointer) {
+    return W == 1 || reinterpret_cast<u64>(pointer) % vector_alignment<E, W> == 0;
+}
+
+template <int W, class E>
+DEVICE Packed<E, W> load_packed(const E *aligned) {
+    return *reinterpret_cast<const Packed<E, W> *>(aligned);
+}
+
+template <int W, class E>
+DEVICE void store_packed(E *aligned, const Packed<E, W> &packed) {
+    *reinterpret_cast<Packed<E, W> *>(aligned) = packed;
+}
+
+// For a pointer that may have only its element's alignment.
+template <int W, class E>
+DEVICE Packed<E, W> load_packed_anywhere(const E *pointer) {
+    if (is_aligned<W>(pointer)) return load_packed<W>(pointer);
+    Elements<Packed<E, 1>, W> elements;
+#pragma unroll
+    for (int i = 0; i < W; i++) elements.item[i] = load_packed<1>(pointer + i);
+    return bit_cast<Packed<E, W>>(elements);
+}
+
+DEVICE void prefetch(const void *global) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(global)));
+}
+
+// Two 16-bit floats in a word, the first in its low half.
+template <class E>
+struct Pair;
+
+template <>
+struct Pair<__nv_bfloat16> {
+    static DEVICE Floats<2> widen(u32 word) {
+        return {__uint_as_float(word << 16), __uint_as_float(word & 0xffff0000)};
+    }
+
+    static DEVICE u32 narrow(float low, float high) {
+        u32 word;
+        asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
+        return word;
+    }
+};
+
+template <>
+struct Pair<__half> {
+    static DEVICE Floats<2> widen(u32 word) {
+        Floats<2> pair;
+        asm("{ .reg .b16 low, high; mov.b32 {low, high}, %2; cvt.f32.f16 %0, low; cvt.f32.f16 %1, high; }"
+            : "=f"(pair[0]), "=f"(pair[1])
+            : "r"(word));
+        return pair;
+    }
+
+    static DEVICE u32 narrow(float low, float high) {
+        u32 word;
+        asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
+        return word;
+    }
+};
+
+template <class E, int W>
+DEVICE Floats<W> widen(const Packed<E, W> &packed) {
+    if constexpr (is_same<E, float>) {
+        return generate<W>([&](int i) { return __uint_as_float(packed.word[i]); });
+    } else {
+        return generate<W>([&](int i) { return Pair<E>::widen(packed.word[i / 2])[i % 2]; });
+    }
+}
+
+template <int W>
+DEVICE Floats<W> widen(const Floats<W> &values) {
+    return values;
+}
+
+// Rounds to nearest, ties to even.
+template <class E, int W>
+DEVICE Packed<E, W> narrow(const Floats<W> &values) {
+    Packed<E, W> packed;
+    if constexpr (is_same<E, float>) {
+#pragma unroll
+        for (int i = 0; i < W; i++) packed.word[i] = __float_as_uint(values[i]);
+    } else {
+#pragma unroll
+        for (int i = 0; i < W; i += 2) packed.word[i / 2] = Pair<E>::narrow(values[i], W > 1 ? values[i + 1] : 0.0f);
+    }
+    return packed;
+}
+
+template <int W, class E>
+DEVICE Floats<W> load(const E *aligned) {
+    return widen(load_packed<W>(aligned));
+}
+
+template <int W, class E>
+DEVICE void store(E *aligned, const Floats<W> &values) {
+    store_packed(aligned, narrow<E>(values));
+}
+
+// Whether byte i of a mask is non-zero.
+template <int W>
+DEVICE bool is_set(const Packed<u8, W> &mask, int i) {
+    return mask.word[i / 4] & (0xffu << (8 * (i % 4)));
+}
+
+// The mask whose byte i is 1 if f(i), else 0.
+template <int W, class F>
+DEVICE Packed<u8, W> generate_mask(F f) {
+    Packed<u8, W> mask{};
+#pragma unroll
+    for (int i = 0; i < W; i++) mask.word[i / 4] |= f(i) ? 1u << (8 * (i % 4)) : 0;
+    return mask;
+}

@@ -1,0 +1,78 @@
+// The backward pass that all the norms share. With h = (x - mean) * rstd and g = dy * gamma,
+//
+//     dx = rstd * (g - mean of g - h * mean of g * h),    dgamma = sum of dy * h,    dbeta = sum of dy.
+//
+// A persistent grid walks the rows, and each thread sums its own columns in registers. In the design "registers" a row
+// is read once. In the design "strips", for any width, the kernel row_sums reads it first.
+#pragma once
+
+#include "../common/math.cuh"
+#include "../common/strip.cuh"
+
+DEVICE Floats<2> load_pair(const float *pairs, Index i) { return {pairs[2 * i], pairs[2 * i + 1]}; }
+
+DEVICE void store_pair(float *pairs, Index i, const Floats<2> &pair) {
+    pairs[2 * i] = pair[0];
+    pairs[2 * i + 1] = pair[1];
+}
+
+// The parts of a row's gradient. An RMS norm is not `Centred`: it has no mean, nor the term that comes from it.
+template <bool Centred, class Cached>
+struct RowGradient {
+    Cached dy, x;
+    const T *gamma;
+    float mean, rstd;
+
+    template <class At>
+    DEVICE auto h(const At &at) const {
+        return (Centred ? x(at) - mean : x(at)) * rstd;
+    }
+
+    template <class At>
+    DEVICE auto g(const At &at) const {
+        // Fused into the subtraction of its own mean, the product would leave its rounding error behind.
+        return map([](float a, float b) { return __fmul_rn(a, b); }, dy(at), at.column_or(gamma, 1.0f));
+    }
+
+    // Of g and of g * h.
+    template <class AnyRow>
+    DEVICE Floats<2> sums(const AnyRow &row) const {
+        if constexpr (Centred) {
+            return row.sum([&](auto at) { return Floats<2>{sum(g(at)), dot(g(at), h(at))}; });
+        } else {
+            return {0.0f, row.sum([&](auto at) { return dot(g(at), h(at)); })};
+        }
+    }
+
+    // `means` are the sums of the whole row over its width.
+    template <class At>
+    DEVICE auto dx(const At &at, const Floats<2> &means) const {
+        return ((Centred ? g(at) - means[0] : g(at)) - h(at) * means[1]) * rstd;
+    }
+};
+
+template <bool Centred>
+struct GradientInput {
+    const T *dy, *x, *gamma;
+    const float *mean, *rstd;
+
+    template <class AnyRow>
+    DEVICE auto load(const AnyRow &row) const {
+        using Gradient = RowGradient<Centred, decltype(row.cache(x))>;
+        return Gradient{row.cache(dy), row.cache(x), gamma, Centred ? mean[row.index] : 0.0f, rstd[row.index]};
+    }
+
+    // The body of a row_sums kernel.
+    DEVICE void write_row_sums(float *sums, Index rows, Index width) const {
+        for_each_row(Matrix(rows, width, dy, x), [&](auto row) {
+            const Floats<2> total = load(row).sums(row);
+            if (row.leads()) store_pair(sums, row.index, total);
+        });
+    }
+};
+
+// The means of g and g * h: from the row itself where it is whole, else from what row_sums wrote.
+template <class AnyRow, class Gradient>
+DEVICE Floats<2> row_means(const AnyRow &row, const Gradient &gradient, const float *sums, float width) {
+    return (OVERFLOW == Overflow::none ? gradient.sums(row) : load_pair(sums, row.index)) * fast_reciprocal(width);
+}

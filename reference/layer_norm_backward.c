@@ -1,0 +1,14 @@
+#define NORMALISED "x"
+#include "saved_statistics.h"
+
+void reference(const ft_args *args) {
+    const int64_t rows = ft_dim(args, "R"), width = ft_dim(args, "N");
+    const double *dy = ft_in(args, "dy"), *gamma = ft_in(args, "gamma");
+    double *dx = ft_out(args, "dx"), *dgamma = ft_out(args, "dgamma"), *dbeta = ft_out(args, "dbeta");
+
+    for (int64_t r = 0; r < rows; r++, dy += width, dx += width) {
+        const NormRow row = saved_row(args, "x", r);
+        write_dx(row, dy, gamma, gradient_sums(row, dy, gamma), (double)width, dx);
+        add_parameter_gradients(row, dy, dgamma, dbeta);
+    }
+}
