@@ -3,11 +3,11 @@
 
 #include "base.cuh"
 
-constexpr int PARTIAL_WARPS = 16;
+constexpr int PARTIAL_WARPS = 16, PARTIAL_THREADS = PARTIAL_WARPS * WARP;
 
 // out[column] = the sum over i of partials[tensor][i][column], for up to three tensors. A NULL output is skipped.
 // Grid: ceil_div(width, 32) by the number of tensors. Block: 32 by 16.
-KERNEL(WARP *PARTIAL_WARPS)
+KERNEL(PARTIAL_THREADS)
 sum_partials(const float *__restrict__ partials, int count, Index width, float *out0, float *out1, float *out2) {
     __shared__ float of_warp[PARTIAL_WARPS][WARP];
     float *out = blockIdx.y == 0 ? out0 : blockIdx.y == 1 ? out1 : out2;
