@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     int rounds; /* 1 on the simulator, whose model repeats itself */
     double samples_us[MAX_TIMED_TOGETHER][MAX_ROUNDS];
-    double copy_us;
+    double copy_us;                     /* NAN if it was not timed, as on the simulator */
     int sm_clock_mhz, memory_clock_mhz; /* 0 if unknown */
     uint64_t throttle_reasons;          /* NVML's bits, those that slow the clocks only */
 } Timing;

@@ -22,10 +22,11 @@
     X(cuLaunchKernel)
 // clang-format on
 
+/* A pointer to a function of a library that is loaded with dlopen, under the function's own name. */
+#define LIBRARY_MEMBER(name) __typeof__(&(name)) name; /* NOLINT(bugprone-macro-parentheses) */
+
 typedef struct {
-#define DRIVER_MEMBER(name) __typeof__(&(name)) name; /* NOLINT(bugprone-macro-parentheses) */
-    DRIVER_FUNCTIONS(DRIVER_MEMBER)
-#undef DRIVER_MEMBER
+    DRIVER_FUNCTIONS(LIBRARY_MEMBER)
     const ftsim_api *sim; /* NULL for a real driver */
     char name[32];        /* in full, as "sim:h100" */
     CUdevice device;
