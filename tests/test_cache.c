@@ -112,7 +112,7 @@ END_TEST
 
 static Sources *read_with_include_folder(const char *path) {
     g_autoptr(GError) error = NULL;
-    Sources *sources = sources_read(path, (const char *[]){scratch_path("include"), NULL}, &error);
+    Sources *sources = sources_read(path, (const char *[]){NULL}, (const char *[]){scratch_path("include"), NULL}, &error);
     assert_no_error(error);
     return sources;
 }

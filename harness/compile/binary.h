@@ -21,8 +21,9 @@ typedef struct {
 } Kernel;
 
 typedef struct {
-    Id id;    /* of the code alone: a comment or an unused macro does not change it */
-    Id build; /* of the manifest, the sources with their includes, the compiler, its flags and the config */
+    Id id;      /* of the code alone: a comment or an unused macro does not change it */
+    Id build;   /* of the manifest, the sources with their includes, the compiler, its flags and the config */
+    Id sources; /* compile_sources_id of the text that was compiled */
     int arch;
     char *compiler; /* "nvrtc 13.0" */
     char *failure;  /* the compiler's complaint; then what follows is empty */
@@ -33,6 +34,7 @@ typedef struct {
     char *symbols[MAX_TENSORS]; /* the name in the binary of each tensor's "symbol" */
 } Binary;
 
+Binary *binary_new(void); /* all zeros, for its maker to fill in */
 Binary *binary_ref(Binary *binary);
 void binary_unref(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_unref)
@@ -43,7 +45,7 @@ Binary *binary_unpack(GBytes *bytes);
 
 /* All but the cubin and the PTX as JSON, which a store keeps beside those two. */
 json_t *binary_json(const Binary *binary);
-Binary *binary_from_json(const json_t *object, GBytes *cubin, GBytes *ptx);
+Binary *binary_from_json(const json_t *object, GBytes *cubin, GBytes *ptx); /* NULL if damaged */
 
 /* What is checked and timed. `op` is the manifest that the binary was built from: for a stored binary, the stored one.
  */

@@ -17,6 +17,11 @@ typedef enum {
  */
 Binary *compile_variant(const Op *op, Dtype dtype, const Config *config, int arch, CompileMode mode, GError **error);
 
+/* Compiles one of the harness's own files with NVRTC. share/ is on the include path, and a relative `path` starts
+ * there. `macros` are NAME or NAME=VALUE, or NULL for none; both lists end with NULL. Not compiling is an error. */
+Binary *compile_source(const char *path, const char *const *macros, const char *const *kernel_names, int arch,
+                       GError **error);
+
 /* The `build` id that compile_variant would give, without compiling. */
 bool compile_build_id(const Op *op, Dtype dtype, const Config *config, int arch, Id *id, GError **error);
 

@@ -25,9 +25,9 @@ typedef struct {
 } Job;
 
 static bool job_identify(const Job *job, Id *id, GError **error) {
-    const char *folders[] = {job->include, NULL};
-    g_autoptr(Sources) sources =
-        job->path ? sources_read(job->path, folders, error) : sources_of_text(job->text, job->include, folders, error);
+    const char *folders[] = {job->include, NULL}, *none[] = {NULL};
+    g_autoptr(Sources) sources = job->path ? sources_read(job->path, none, folders, error)
+                                           : sources_of_text(job->text, job->include, folders, error);
     if (sources) *id = sources->id;
     return sources != NULL;
 }

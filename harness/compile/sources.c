@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/base/file.h"
+#include "harness/compile/text.h"
 
 enum { MAX_SOURCE_BYTES = 64 << 20 };
 
@@ -74,13 +75,19 @@ static bool scan_if_present(Scan *scan, const char *folder, const char *name, in
     return true;
 }
 
+/* Each folder's file counts, since #include_next reaches those that the first one hides. */
+static bool scan_folders(Scan *scan, const char *name, int conditions) {
+    bool found = false;
+    for (const char *const *folder = scan->folders; *folder; folder++)
+        found |= scan_if_present(scan, *folder, name, conditions);
+    return found;
+}
+
 /* `operand` starts with a quote or an angle bracket. */
 static void scan_header(Scan *scan, const char *operand, Place place) {
     g_autofree char *name = g_strndup(operand + 1, strcspn(operand + 1, "\">"));
     bool found = *operand == '"' && scan_if_present(scan, place.folder, name, place.conditions);
-    /* Each folder's file counts, since #include_next reaches those that the first one hides. */
-    for (const char *const *folder = scan->folders; *folder; folder++)
-        found |= scan_if_present(scan, *folder, name, place.conditions);
+    found |= scan_folders(scan, name, place.conditions);
 
     GPtrArray *foreign = scan->sources->foreign;
     if (!found && place.conditions == 0 && !g_ptr_array_find_with_equal_func(foreign, name, g_str_equal, NULL))
@@ -102,11 +109,8 @@ static void scan_computed_header(Scan *scan, Place place) {
     for (const char *name; listing && (name = g_dir_read_name(listing));)
         if (is_header(name)) g_ptr_array_add(operands, g_strconcat("\"", name, NULL));
 
-    g_autoptr(GRegex) naming = g_regex_new("#\\s*define\\s+\\w+\\s+([\"<].*)", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(naming, scan->sources->code->str, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL))
-        g_ptr_array_add(operands, g_match_info_fetch(match, 1));
+    g_auto(GStrv) defined = text_find_all(scan->sources->code->str, "#\\s*define\\s+\\w+\\s+([\"<].*)");
+    for (GStrv operand = defined; *operand; operand++) g_ptr_array_add(operands, g_strdup(*operand));
 
     g_ptr_array_sort(operands, compare_names);
     for (guint i = 0; i < operands->len; i++) scan_header(scan, operands->pdata[i], place);
@@ -123,8 +127,7 @@ static const char *directive_operand(const char *line, const char *word) {
 }
 
 static bool has_include_guard(const char *code) {
-    return g_regex_match_simple("\\A\\s*#\\s*ifndef\\s+(\\w+)\\s*#\\s*define\\s+\\1[ \\t\\r]*\\n", code, G_REGEX_RAW,
-                                0);
+    return text_has(code, "\\A\\s*#\\s*ifndef\\s+(\\w+)\\s*#\\s*define\\s+\\1[ \\t\\r]*\\n");
 }
 
 static void scan_text(Scan *scan, const char *text, Place place) {
@@ -163,8 +166,9 @@ static Sources *scan_finish(Scan *scan, GError **error) {
     return NULL;
 }
 
-Sources *sources_read(const char *path, const char *const *folders, GError **error) {
+Sources *sources_read(const char *path, const char *const *forced, const char *const *folders, GError **error) {
     Scan scan = scan_start(folders);
+    for (; *forced; forced++) scan_folders(&scan, *forced, 0);
     scan_file(&scan, path, 0);
     return scan_finish(&scan, error);
 }

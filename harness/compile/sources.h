@@ -14,8 +14,9 @@ typedef struct {
     GPtrArray *foreign; /* the headers that are included whatever the macros are, and found in none of the folders */
 } Sources;
 
-/* `folders` is the include path, and ends with NULL. A file that cannot be read is bad input. */
-Sources *sources_read(const char *path, const char *const *folders, GError **error);
+/* `forced` are headers that the compiler is told to read first, and `folders` is the include path. Both end with NULL.
+ * A file that cannot be read is bad input. */
+Sources *sources_read(const char *path, const char *const *forced, const char *const *folders, GError **error);
 
 /* The same for text that is in no file. Its quoted includes are looked for in `folder` first. */
 Sources *sources_of_text(const char *text, const char *folder, const char *const *folders, GError **error);

@@ -4,15 +4,32 @@
 #include "harness/worker/worker.h"
 #include "tests/support/support.h"
 
-enum { TIMEOUT_SECONDS = 300 };
+enum { TIMEOUT_SECONDS = 300, OPEN_FOLDERS = 16 };
+
+/* A sanitizer's own exit code is 1, which is also that of a finding. */
+static void set_sanitizer_exit_code(const char *variable) {
+    g_autofree char *options = g_strjoin(":", "exitcode=99", g_getenv(variable), NULL);
+    g_setenv(variable, options, true);
+}
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED, int kind G_GNUC_UNUSED,
                         struct FTW *walk G_GNUC_UNUSED) {
     return remove(path);
 }
 
+static int print_skipped(const char *scratch) {
+    g_autofree char *path = g_build_filename(scratch, SKIPPED_FILE, NULL), *lines = NULL;
+    if (!g_file_get_contents(path, &lines, NULL, NULL)) return 0;
+    printf("%s", lines);
+    int count = 0;
+    for (const char *at = lines; *at; at++) count += *at == '\n';
+    return count;
+}
+
 int main(int argc, char **argv) {
     worker_serve_if_asked(argc, argv);
+    set_sanitizer_exit_code("ASAN_OPTIONS");
+    set_sanitizer_exit_code("UBSAN_OPTIONS");
     g_autofree char *scratch = g_dir_make_tmp("fusetune-test-XXXXXX", NULL);
     g_setenv("FUSETUNE_TEST_SCRATCH", scratch, true);
 
@@ -25,8 +42,10 @@ int main(int argc, char **argv) {
 
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
-    const int failures = srunner_ntests_failed(runner);
+    const int failed = srunner_ntests_failed(runner), skipped = print_skipped(scratch);
+    printf("%s: %d passed, %d failed, %d skipped\n", name, srunner_ntests_run(runner) - failed - skipped, failed,
+           skipped);
     srunner_free(runner);
-    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    return failures != 0;
+    nftw(scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    return failed != 0;
 }

@@ -1,9 +1,15 @@
 #include "tests/support/support.h"
 
+#include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "harness/base/file.h"
 #include "harness/base/home.h"
+
+/* A plain crash is not among them, since tests crash workers on purpose. */
+static const char SANITIZER_REPORT[] =
+    "ERROR: \\w+Sanitizer: (?!SEGV|BUS|FPE|ILL|ABRT|stack-overflow)|: runtime error: ";
 
 const char *test_device(void) {
     const char *device = g_getenv("FUSETUNE_TEST_DEVICE");
@@ -26,6 +32,34 @@ const char *scratch_file(const char *name, const char *text) {
     return path;
 }
 
+void skip_test(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *path = g_build_filename(g_getenv("FUSETUNE_TEST_SCRATCH"), SKIPPED_FILE, NULL);
+    FILE *skipped = fopen(path, "ae");
+    ck_assert(skipped && fprintf(skipped, "skipped %s: %s\n", tcase_name(), reason) > 0 && fclose(skipped) == 0);
+    _exit(0);
+}
+
+const char *require_tool(const char *name) {
+    g_autofree char *folder = home_path("cuda/bin");
+    g_autofree char *in_toolkit = g_build_filename(folder, name, NULL);
+    g_autofree char *path = g_find_program_in_path(g_file_test(in_toolkit, G_FILE_TEST_EXISTS) ? in_toolkit : name);
+    if (!path) skip_test("needs the program '%s'", name);
+    return g_intern_string(path);
+}
+
+void require_simulator(void) {
+    if (!g_str_has_prefix(test_device(), "sim")) skip_test("needs the simulator, not %s", test_device());
+}
+
+void require_gpu(void) {
+    if (g_str_has_prefix(test_device(), "sim")) skip_test("needs a GPU, named by FUSETUNE_TEST_DEVICE");
+}
+
 void output_clear(Output *output) {
     g_free(output->out);
     g_free(output->err);
@@ -39,6 +73,8 @@ static Output run_after(const char *prefix, const char *format, va_list argument
     int status = 0;
     ck_assert(g_spawn_sync(NULL, words, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output.out, &output.err, &status, NULL));
     output.code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    ck_assert_msg(!g_regex_match_simple(SANITIZER_REPORT, output.err, G_REGEX_RAW, 0), "a sanitizer's report:\n%.3000s",
+                  output.err);
     return output;
 }
 
@@ -50,12 +86,24 @@ Output run_shell(const char *format, ...) {
     return output;
 }
 
-Output run_fusetune(const char *format, ...) {
-    g_autofree char *program = home_path("fusetune");
+static Output run_program(const char *relative, const char *format, va_list arguments) {
+    g_autofree char *program = home_path(relative);
     g_autofree char *quoted = g_shell_quote(program);
+    return run_after(quoted, format, arguments);
+}
+
+Output run_fusetune(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const Output output = run_after(quoted, format, arguments);
+    const Output output = run_program("fusetune", format, arguments);
+    va_end(arguments);
+    return output;
+}
+
+Output run_fast_fusetune(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const Output output = run_program("../fusetune", format, arguments);
     va_end(arguments);
     return output;
 }

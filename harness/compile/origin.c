@@ -1,0 +1,66 @@
+#include "harness/compile/origin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/compile/text.h"
+
+/* The values of one option, however it is spelled: -Ia, -I a, --include-path=a,b */
+static GStrv flag_values(const char *const *flags, const char *names) {
+    g_autofree char *lines = g_strjoinv("\n", (GStrv)flags);
+    g_autofree char *pattern = g_strdup_printf("^(?:%s)[=\\n ]?(.+)", names);
+    g_auto(GStrv) values = text_find_all(lines, pattern);
+    g_autofree char *joined = g_strjoinv(",", values);
+    return g_strsplit(joined, ",", -1);
+}
+
+Sources *origin_read(const Origin *origin, GError **error) {
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(folders, g_strdup(origin->folder));
+    for (const char *const *folder = origin->includes; *folder; folder++) g_ptr_array_add(folders, g_strdup(*folder));
+    g_auto(GStrv) flagged = flag_values(origin->flags, "-I|--include-path|-isystem|--system-include");
+    for (GStrv folder = flagged; *folder; folder++)
+        g_ptr_array_add(folders, g_canonicalize_filename(*folder, origin->folder));
+    g_ptr_array_add(folders, NULL);
+
+    g_auto(GStrv) forced = flag_values(origin->flags, "-include|--pre-include");
+    return sources_read(origin->source, (const char *const *)forced, (const char *const *)folders->pdata, error);
+}
+
+/* The compiler's ".." is the real folder's parent, so links are resolved first. */
+static GStrv real_components(const char *folder) {
+    g_autofree char *real = realpath(folder, NULL);
+    return text_find_all(real ? real : folder, "([^/]+)");
+}
+
+static char *relative_folder(const char *from, const char *to) {
+    g_auto(GStrv) start = real_components(from);
+    g_auto(GStrv) end = real_components(to);
+    int shared = 0;
+    while (start[shared] && g_strcmp0(start[shared], end[shared]) == 0) shared++;
+    GString *path = g_string_new(".");
+    for (int i = shared; start[i]; i++) g_string_append(path, "/..");
+    for (int i = shared; end[i]; i++) g_string_append_printf(path, "/%s", end[i]);
+    return g_string_free(path, false);
+}
+
+char *origin_source(const Origin *origin) {
+    g_autofree char *folder = g_path_get_dirname(origin->source), *name = g_path_get_basename(origin->source);
+    g_autofree char *relative = relative_folder(origin->folder, folder);
+    return g_build_filename(relative, name, NULL);
+}
+
+GStrv origin_options(const Origin *origin) {
+    GPtrArray *options = g_ptr_array_new();
+    g_ptr_array_add(options, g_strdup("--disable-warnings"));
+    /* Names in anonymous namespaces would otherwise differ from run to run. */
+    g_ptr_array_add(options, g_strdup("--frandom-seed=0"));
+    for (const char *const *folder = origin->includes; *folder; folder++) {
+        g_autofree char *relative = relative_folder(origin->folder, *folder);
+        g_ptr_array_add(options, g_strconcat("-I", relative, NULL));
+    }
+    g_ptr_array_add(options, g_strdup("-I."));
+    for (const char *const *flag = origin->flags; *flag; flag++) g_ptr_array_add(options, g_strdup(*flag));
+    g_ptr_array_add(options, NULL);
+    return (GStrv)g_ptr_array_free(options, false);
+}
