@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "harness/base/file.h"
 

@@ -12,13 +12,13 @@
 #include "harness/compile/unit.h"
 #include "harness/worker/worker.h"
 
-#define NVRTC_FUNCTIONS(X)                                                                            \
-    X(nvrtcVersion)                                                                                   \
-    X(nvrtcGetErrorString)                                                                            \
-    X(nvrtcCreateProgram)                                                                             \
-    X(nvrtcDestroyProgram) X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) \
-        X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX) \
-            X(nvrtcGetLoweredName)
+#define NVRTC_FUNCTIONS(X)                                                                           \
+    X(nvrtcVersion)                                                                                  \
+    X(nvrtcGetErrorString)                                                                           \
+    X(nvrtcCreateProgram)                                                                            \
+    X(nvrtcDestroyProgram)                                                                           \
+    X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) \
+        X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetLoweredName)
 
 #define DECLARE(name) __typeof__(name) *(name);
 #define LOAD(name) api.name = dlsym(library, #name);
@@ -29,8 +29,8 @@ static struct { NVRTC_FUNCTIONS(DECLARE) } api;
 enum { KEPT_HEAP_BYTES = 256 << 20, LARGEST_HEAP_BLOCK_BYTES = 32 << 20 };
 
 /* Without --no-cache, NVRTC loads the driver, and on a hit in the driver's cache it gives no report from ptxas. */
-static const char *const OPTIONS[] = {"--no-cache", "--ptxas-options=-v", "--pch-messages=false",
-                                      "--pch-verbose=false"};
+static const char *const OPTIONS[] = {"--no-cache", "--device-as-default-execution-space", "--ptxas-options=-v",
+                                      "--pch-messages=false", "--pch-verbose=false"};
 
 static const char *const TOOLKIT_FOLDERS[] = {"cuda/include", "cuda/include/cccl", "share/include/nvrtc"};
 
@@ -123,11 +123,20 @@ static GStrv all_options(const Unit *unit) {
     return (GStrv)g_ptr_array_free(options, false);
 }
 
+/* The errors of ptxas follow a NUL. */
+static char *log_text(GBytes *log) {
+    size_t size = 0;
+    const char *data = g_bytes_get_data(log, &size);
+    GString *text = g_string_sized_new(size);
+    for (size_t i = 0; i < size; i++)
+        if (data[i]) g_string_append_c(text, data[i]);
+    return g_string_free(text, false);
+}
+
 static void take_compiled(Message *reply, Compiled *compiled) {
     bool built = false;
     message_take(reply, &built, sizeof built);
-    GBytes *log = message_take_bytes(reply);
-    compiled->log = g_strndup(g_bytes_get_data(log, NULL), g_bytes_get_size(log));
+    compiled->log = log_text(message_take_bytes(reply));
     compiled->repeatable = true;
     if (!built) return;
     compiled->cubin = g_bytes_ref(message_take_bytes(reply));
