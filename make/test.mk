@@ -9,3 +9,11 @@ build/asan/libsupport.a: $(TEST_SUPPORT)
 build/asan/test_%: build/asan/tests/test_%.o build/asan/tests/support/main.o build/asan/libsupport.a \
 		build/asan/libfusetune.a | build/asan/share
 	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(shell pkg-config --libs check) $(LDLIBS) -o $@
+
+# The longest suites start first, so that no core is left waiting for one at the end.
+LONGEST_TESTS := $(patsubst %,build/asan/test_%,catalogue sweep examples)
+TESTS_IN_ORDER := $(filter $(TESTS),$(LONGEST_TESTS)) $(filter-out $(LONGEST_TESTS),$(sort $(TESTS)))
+
+.PHONY: test
+test: all build/asan/fusetune $(TESTS)
+	@scripts/run-tests.sh $(TESTS_IN_ORDER)
