@@ -27,6 +27,15 @@ json_t *select_shapes(const Options *options, const GPtrArray *ops, GError **err
  * were given, and agrees with --with, --without and --recipe. Here a shape need not give every dim. */
 bool select_matches(const Options *options, const json_t *shapes, const Call *call);
 
+/* The same for a case that has no Op, given as {"dtype": "f16", "shape": {}, "attrs": {}, "with": [], "recipe": ""}. */
+bool select_matches_key(const Options *options, const json_t *shapes, const json_t *key);
+
+/* Whether --dtype is absent or names this precision. */
+bool select_wants_dtype(const Options *options, const char *name);
+
+/* Whether an array of strings, such as `with`, holds this one. */
+bool select_has_name(const json_t *names, const char *name);
+
 /* Opens each device of a command with TAKES_DEVICES, or the default one: an array that owns its Benches. */
 GPtrArray *select_devices(const Options *options, GError **error);
 

@@ -28,12 +28,6 @@ static bool knows_dtype(const Op *op, const char *name) {
     return false;
 }
 
-static bool has_name(const json_t *names, const char *name) {
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (g_str_equal(json_string_value(json_array_get(names, i)), name)) return true;
-    return false;
-}
-
 static bool require_known(const GPtrArray *ops, Knows *knows, const char *kind, const char *name, GError **error) {
     for (guint i = 0; i < ops->len; i++)
         if (knows(ops->pdata[i], name)) return true;
@@ -58,7 +52,7 @@ static bool check_names(const Options *options, const GPtrArray *ops, GError **e
     json_array_foreach (tensors, at, value) {
         name = json_string_value(value);
         if (!require_known(ops, knows_optional, "optional tensor", name, error)) return false;
-        if (has_name(options->with, name) && has_name(options->without, name))
+        if (select_has_name(options->with, name) && select_has_name(options->without, name))
             return fail_input(error, "'%s' is given to both --with and --without", name);
     }
     return true;
@@ -78,9 +72,10 @@ static void apply_presence(const Options *options, const Op *op, const json_t *f
     const json_t *before = own ? own : json_object_get(first_shape, "with");
     json_t *with = json_array();
     for (const Tensor *tensor = op->tensors; tensor < op->tensors + op->tensor_count; tensor++) {
-        const bool was = has_name(before, tensor->name) && !has_name(json_object_get(object, "without"), tensor->name);
-        if (tensor->optional && (was || has_name(options->with, tensor->name)) &&
-            !has_name(options->without, tensor->name))
+        const bool was =
+            select_has_name(before, tensor->name) && !select_has_name(json_object_get(object, "without"), tensor->name);
+        if (tensor->optional && (was || select_has_name(options->with, tensor->name)) &&
+            !select_has_name(options->without, tensor->name))
             json_array_append_new(with, json_string(tensor->name));
     }
     json_object_set_new(object, "with", with);
@@ -106,9 +101,7 @@ static json_t *apply_options(const Picker *picker, json_t *shape, bool from_mani
 static bool wants_dtype(const Options *options, const json_t *shape, Dtype dtype) {
     const char *own = json_string_value(json_object_get(shape, "dtype"));
     if (own && !g_str_equal(own, dtype_name(dtype))) return false;
-    for (guint i = 0; i < options->dtypes->len; i++)
-        if (g_array_index(options->dtypes, Dtype, i) == dtype) return true;
-    return options->dtypes->len == 0;
+    return select_wants_dtype(options, dtype_name(dtype));
 }
 
 static bool add_calls(Picker *picker, Dtype dtype, json_t *shape, bool from_manifest, GError **error) {
@@ -243,51 +236,4 @@ json_t *select_call_object(const Options *options, const Op *op, GError **error)
     if (json_array_size(objects) == 1) return json_incref(json_array_get(objects, 0));
     if (objects) fail_input(error, "this command makes one call, so an attr can have only one value");
     return NULL;
-}
-
-/* The call's dims and attrs are numbers or an enum's strings; what was typed is always a string. */
-static bool same_value(const json_t *actual, const json_t *typed) {
-    if (!json_is_number(actual)) return json_equal(actual, typed);
-    char *rest = NULL;
-    return g_ascii_strtod(json_string_value(typed), &rest) == json_number_value(actual) && !*rest;
-}
-
-static bool matches_shape(const json_t *values, json_t *shape) {
-    const char *name = NULL;
-    json_t *typed = NULL;
-    json_object_foreach (shape, name, typed)
-        if (!same_value(json_object_get(values, name), typed)) return false;
-    return true;
-}
-
-static bool matches_attrs(const json_t *values, json_t *attrs) {
-    const char *name = NULL;
-    json_t *choices = NULL;
-    json_object_foreach (attrs, name, choices) {
-        bool found = !json_object_get(values, name);
-        for (size_t i = 0; i < json_array_size(choices); i++)
-            found |= same_value(json_object_get(values, name), json_array_get(choices, i));
-        if (!found) return false;
-    }
-    return true;
-}
-
-static bool matches_presence(const Options *options, const Call *call) {
-    for (int i = 0; i < call->op->tensor_count; i++)
-        if (has_name(call->present[i] ? options->without : options->with, call->op->tensors[i].name)) return false;
-    return !options->recipe || g_str_equal(options->recipe, call->recipe);
-}
-
-bool select_matches(const Options *options, const json_t *shapes, const Call *call) {
-    g_autoptr(json_t) values = call_shape_json(call);
-    g_autoptr(json_t) attrs = call_attrs_json(call, true);
-    json_object_update(values, attrs);
-    json_object_set_new(values, "dtype", json_string(dtype_name(call->dtype)));
-    json_object_set_new(values, "recipe", json_string(call->recipe));
-
-    bool shape_found = json_array_size(shapes) == 0;
-    for (size_t i = 0; i < json_array_size(shapes) && !shape_found; i++)
-        shape_found = matches_shape(values, json_array_get(shapes, i));
-    return shape_found && wants_dtype(options, NULL, call->dtype) && matches_attrs(values, options->attrs) &&
-           matches_presence(options, call);
 }

@@ -1,0 +1,45 @@
+#include "tuner/sweep/portable.h"
+
+#include "tuner/cli/print.h"
+#include "tuner/sweep/trial.h"
+
+void portable_request(Job *job) { builds_request(job->family->builds, &job->fallback, PORTABLE_ARCH); }
+
+/* Without its cubin, and under another id, so that even a GPU that could run the cubin is given the PTX. */
+static Binary *strip_to_ptx(const Binary *binary) {
+    g_autoptr(json_t) description = binary_json(binary);
+    g_autoptr(GBytes) no_cubin = g_bytes_new(NULL, 0);
+    Binary *stripped = binary_from_json(description, no_cubin, binary->ptx);
+    stripped->id = id_extend_text(binary->id, "ptx");
+    return stripped;
+}
+
+static bool check_as_ptx(Job *job, Variant variant, Outcome *outcome, GError **error) {
+    if (variant.binary->failure) {
+        outcome_set(outcome, STATUS_COMPILE_ERROR, "%s", variant.binary->failure);
+        return true;
+    }
+    g_autoptr(Binary) stripped = strip_to_ptx(variant.binary);
+    variant.binary = stripped;
+    return trial_check(job, &variant, outcome, error) &&
+           (outcome->status != STATUS_OK || trial_battery(job, &variant, outcome, error));
+}
+
+static bool check_and_store(Job *job, GError **error) {
+    Variant variant;
+    Outcome outcome = {0};
+    if (!builds_wait(job->family->builds, &job->fallback, PORTABLE_ARCH, &variant, error) ||
+        !check_as_ptx(job, variant, &outcome, error))
+        return false;
+    if (outcome.status != STATUS_OK) {
+        print_notice("%s: a header will have no fallback, as the default variant for compute_%d gave '%s':\n%s",
+                     job->title, PORTABLE_ARCH, status_name(outcome.status), outcome.detail);
+        return true;
+    }
+    Store *store = ledger_borrow(job->workshop->ledger, error);
+    return store && ledger_return(job->workshop->ledger, store_add_portable(store, job->tuned, &variant, error), error);
+}
+
+bool portable_ensure(Job *job, GError **error) {
+    return atomic_exchange(&job->family->portable_claimed, true) || check_and_store(job, error);
+}
