@@ -28,14 +28,14 @@ using RowGroup = Group<LANES, ROWS>;
 // The extents of a row-major matrix, and how the tensors of that shape are aligned.
 struct Matrix {
     Index rows, width;
-    int skew = 0;           // elements from a vector boundary to the tensors' first
-    bool congruent = true;  // whether they all have that skew
+    int skew = 0;           // where the first tensor begins in a pair of aligned vectors
+    bool congruent = true;  // whether vectors begin at the same positions in all the tensors
 
     // Takes every tensor that slots will load or store by position. All but the first may be NULL.
     template <class E, class... Others>
     DEVICE Matrix(Index rows, Index width, const E *first, const Others *...others) : rows(rows), width(width) {
         if constexpr (FIT == FIT_ANY) {
-            skew = reinterpret_cast<u64>(first) / sizeof(E) % VEC;
+            skew = reinterpret_cast<u64>(first) / sizeof(E) % (2 * VEC);
             congruent = (... && (!others || is_aligned<VEC>(others - skew)));
         }
     }
@@ -50,8 +50,14 @@ struct Matrix {
     }
 };
 
+// A ragged row's vectors begin and end at a multiple of this many elements. Two vectors make a 32-byte sector, which
+// then no two accesses share; but few lanes would need several turns for edges that long.
 template <int W>
-constexpr int edge_items = FIT >= FIT_VECTORS ? 0 : (2 * (W - 1) + LANES - 1) / LANES;
+constexpr int edge_unit = FIT<FIT_VECTORS && W> 1 && LANES >= 2 * W ? 2 * W : W;
+
+// Of a row's 2 * edge_unit edge slots, the first half are for its head and the second for its tail.
+template <int W>
+constexpr int edge_items = FIT >= FIT_VECTORS || W == 1 ? 0 : (2 * edge_unit<W> + LANES - 1) / LANES;
 
 // A value in registers for each of a thread's items and edges.
 template <class Item, class Edge, int W>
@@ -107,6 +113,7 @@ DEVICE auto as_source(E *tensor) {
 template <int W, Overflow Beyond>
 class Row {
     using Count = Choose<Beyond == Overflow::streamed, Index, int>;
+    static constexpr int unit = edge_unit<W>;
 
 public:
     static constexpr int vector_width = W;
@@ -119,9 +126,11 @@ public:
     DEVICE Row(const Matrix &matrix, Index index, Index first_column, Index width, bool present = true)
         : index(index), start(index * matrix.width), first_column(first_column), present(present) {
         const Count columns = present ? width : 0;
-        if constexpr (FIT < FIT_VECTORS) head = min(Count(-(matrix.skew + start + first_column) & (W - 1)), columns);
-        vectors = u64(columns - head) / W;
-        edges = columns - vectors * W;
+        if constexpr (FIT < FIT_VECTORS) {
+            head = min(Count(-(matrix.skew + start + first_column) & (unit - 1)), columns);
+            tail = (columns - head) & (unit - 1);
+        }
+        vectors = Count(u64(columns - head - tail) / W);
         shared_items = max(ceil_div(int(width) / W, LANES) - ITEMS, 0);
     }
 
@@ -145,8 +154,9 @@ public:
 #pragma unroll
         for (int item = 0; item < edge_items<W>; item++) {
             const int edge = item * LANES + RowGroup::lane();
-            const Index column = first_column + (edge < head ? edge : edge + vectors * W);
-            if (edge < edges) f(Slot<1, Place::edge>{item, start + column, column});
+            const bool in_head = edge < unit;
+            const Index column = first_column + (in_head ? edge : head + vectors * W + (edge - unit));
+            if (in_head ? edge < head : edge - unit < tail) f(Slot<1, Place::edge>{item, start + column, column});
         }
     }
 
@@ -161,7 +171,7 @@ public:
     }
 
     // How many columns each_in_registers visits, over all the row's threads.
-    DEVICE int columns_in_registers() const { return int(min(vectors, Count(LANES * ITEMS))) * W + edges; }
+    DEVICE int columns_in_registers() const { return int(min(vectors, Count(LANES * ITEMS))) * W + head + tail; }
 
     // The sum over the row of f(slot), which is a float or Floats.
     template <class F>
@@ -196,9 +206,8 @@ public:
 private:
     Index start, first_column;
     bool present;
-    int head = 0;  // columns before the first vector
+    int head = 0, tail = 0;  // columns before the first vector and after the last
     Count vectors;
-    int edges;  // columns before the first vector and after the last
     int shared_items, shared_bytes = 0;
 
     template <Place P>

@@ -3,9 +3,9 @@
 // "registers" the one strip is the whole row.
 //
 //     for_each_strip(Matrix(rows, width, dy), [&](auto strip) {
-//         auto dbias = strip.column_sums();
-//         strip.each_row([&](auto row) { row.each([&](auto at) { dbias[at] += at.load(dy); }); });
-//         strip.store_partial(dbias, partials, 0);
+//         auto sums = strip.column_sums();
+//         strip.each_row([&](auto row) { row.each([&](auto at) { sums[at] += at.load(dy); }); });
+//         strip.store_sums(sums, dbias, partials, 0);
 //     });
 //
 // The kernel sum_partials (partials.cuh) then adds the blocks' sums in a fixed order, so there are no atomics.
@@ -13,11 +13,11 @@
 
 #include "row.cuh"
 
-// A thread has the same columns in all its rows. For a ragged width that takes a step of a multiple of VEC rows, so
-// grid.y * ROWS must be at least min(rows, VEC).
+// A thread has the same columns in all its rows. For a ragged width that takes a step of a multiple of `period` rows,
+// so grid.y * ROWS must be at least min(rows, 2 * VEC).
 template <int W>
 class Strip {
-    static_assert(LANES >= WARP || FIT >= FIT_VECTORS || ROWS % W == 0, "a warp's rows must all take part");
+    static constexpr int period = FIT >= FIT_VECTORS ? 1 : edge_unit<W>;
 
 public:
     using Part = Row<W, Overflow::none>;
@@ -54,13 +54,15 @@ public:
     // Zeros, indexed by slot.
     DEVICE Sums column_sums() const { return {}; }
 
-    // Writes the sums of the whole block to partials[tensor][blockIdx.y][column]. The whole block must call it.
-    DEVICE void store_partial(const Sums &sums, float *partials, int tensor) const {
-        float *partial = partials + (Index(tensor) * gridDim.y + blockIdx.y) * matrix.width + first_column;
+    // Writes the whole block's sums, unless `out` is NULL: to `out` if grid.y is 1, else to
+    // partials[tensor][blockIdx.y][column], for sum_partials to finish. The whole block must call it.
+    DEVICE void store_sums(const Sums &sums, float *out, float *partials, int tensor) const {
+        if (!out) return;
+        if (gridDim.y > 1) out = partials + (Index(tensor) * gridDim.y + blockIdx.y) * matrix.width;
         float *block_sums = block_memory();
         add_groups_in_turn(sums, block_sums);
 #pragma unroll 1
-        for (int i = threadIdx.x; i < width; i += THREADS) partial[i] = block_sums[padded(i)];
+        for (int i = threadIdx.x; i < width; i += THREADS) out[first_column + i] = block_sums[padded(i)];
         __syncthreads();
     }
 
@@ -71,7 +73,7 @@ private:
 
     DEVICE int step() const {
         const int groups = gridDim.y * ROWS;
-        return FIT >= FIT_VECTORS || groups >= matrix.rows ? groups : groups / W * W;
+        return groups >= matrix.rows ? groups : groups / period * period;
     }
 
     // Neighbouring lanes are W columns apart; a gap after every 32 puts them in different banks.

@@ -8,13 +8,7 @@
 
 #include "../common/math.cuh"
 #include "../common/strip.cuh"
-
-DEVICE Floats<2> load_pair(const float *pairs, Index i) { return {pairs[2 * i], pairs[2 * i + 1]}; }
-
-DEVICE void store_pair(float *pairs, Index i, const Floats<2> &pair) {
-    pairs[2 * i] = pair[0];
-    pairs[2 * i + 1] = pair[1];
-}
+#include "pairs.cuh"
 
 // The parts of a row's gradient. An RMS norm is not `Centred`: it has no mean, nor the term that comes from it.
 template <bool Centred, class Cached>
@@ -61,15 +55,19 @@ struct GradientInput {
         using Gradient = RowGradient<Centred, decltype(row.cache(x))>;
         return Gradient{row.cache(dy), row.cache(x), gamma, Centred ? mean[row.index] : 0.0f, rstd[row.index]};
     }
-
-    // The body of a row_sums kernel.
-    DEVICE void write_row_sums(float *sums, Index rows, Index width) const {
-        for_each_row(Matrix(rows, width, dy, x), [&](auto row) {
-            const Floats<2> total = load(row).sums(row);
-            if (row.leads()) store_pair(sums, row.index, total);
-        });
-    }
 };
+
+template <bool Centred>
+__global__ void __launch_bounds__(THREADS)
+    row_sums(const T *__restrict__ dy, const T *__restrict__ x, const T *__restrict__ gamma,
+             const float *__restrict__ mean, const float *__restrict__ rstd, float *__restrict__ sums, Index rows,
+             Index width) {
+    const GradientInput<Centred> input{dy, x, gamma, mean, rstd};
+    for_each_row(Matrix(rows, width, dy, x), [&](auto row) {
+        const Floats<2> total = input.load(row).sums(row);
+        if (row.leads()) store_pair(sums, row.index, total);
+    });
+}
 
 // The means of g and g * h: from the row itself where it is whole, else from what row_sums wrote.
 template <class AnyRow, class Gradient>

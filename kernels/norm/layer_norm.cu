@@ -4,10 +4,10 @@
 KERNEL(THREADS)
 layer_norm(const T *__restrict__ x, const T *__restrict__ gamma, const T *__restrict__ beta, T *__restrict__ y,
            float *__restrict__ mean, float *__restrict__ rstd, Index rows, Index width, float eps) {
-    const LayerNormOutput output{gamma, beta, y, mean, rstd};
     for_each_row(Matrix(rows, width, x, y), [&](auto row) {
         const auto xs = row.hold(x);
-        const Moments moments = row_moments(row, xs, width);
-        output.write(row, xs, moments.mean, reciprocal_deviation(moments.squares, width, eps));
+        const Normalisation norm(row_moments(row, xs, width), width, eps);
+        row.each([&](auto at) { at.store(y, norm.y(at, xs(at), gamma, beta)); });
+        if (row.leads()) norm.save(mean, rstd, row.index);
     });
 }

@@ -1,5 +1,6 @@
 // One Adam step over every tensor in one launch. Unscaling, clipping, the skip, the 16-bit copy and clearing the
 // gradient share its single pass. The segments matter only to the weight decay.
+#include "../common/math.cuh"
 #include "../common/strip.cuh"
 #include "gradient_scale.cuh"
 #include "segments.cuh"
@@ -12,7 +13,7 @@ struct Adam {
 
     template <int W>
     DEVICE Floats<W> update(const Floats<W> &m, const Floats<W> &v) const {
-        return map([&](float m, float v) { return m * m_correction / (sqrtf(v) * root_correction + eps); }, m, v);
+        return m * m_correction * fast_reciprocal(fast_sqrt(v) * root_correction + eps);
     }
 };
 

@@ -33,8 +33,7 @@ struct Segments {
     // For W positions from `position` on, the entry of `values` that belongs to the segment of each.
     template <int W>
     DEVICE Floats<W> spread(const float *values, Index position) const {
-        const Segments few = first == last ? *this : covering(position, position + W);
-        if (few.first == few.last) return splat<W>(values[few.first]);
-        return generate<W>([&](int i) { return values[few.find(position + i)]; });
+        if (first == last) return splat<W>(values[first]);
+        return generate<W>([&](int i) { return values[find(position + i)]; });
     }
 };

@@ -1,0 +1,23 @@
+// dx and dgamma of RMS norm; gradient.cuh has the formulas and the designs.
+#include "../common/partials.cuh"
+#include "gradient.cuh"
+
+KERNEL(THREADS, BLOCKS)
+rms_norm_backward(const T *__restrict__ dy, const T *__restrict__ x, const T *__restrict__ gamma,
+                  const float *__restrict__ rstd, const float *__restrict__ sums, T *__restrict__ dx, float *dgamma,
+                  float *partials, Index rows, Index width) {
+    const GradientInput<false> input{dy, x, gamma, nullptr, rstd};
+    for_each_strip(Matrix(rows, width, dy, x, dx), [&](auto strip) {
+        auto gamma_sums = strip.column_sums();
+        strip.each_row([&](auto row) {
+            const auto gradient = input.load(row);
+            if (PREFETCH) strip.prefetch_next(row, dy, x);
+            const Floats<2> means = row_means(row, gradient, sums, width);
+            row.each([&](auto at) {
+                at.store(dx, gradient.dx(at, means));
+                gamma_sums[at] += gradient.dy(at) * gradient.h(at);
+            });
+        });
+        strip.store_sums(gamma_sums, dgamma, partials, 0);
+    });
+}
