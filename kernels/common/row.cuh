@@ -6,8 +6,9 @@
 //         row.each([&](auto at) { at.store(y, xs(at) * (1.0f / total)); });
 //     });
 //
-// The variant's design says what becomes of the part of a row that is beyond the ITEMS registers: in "registers" there
-// is no such part, in "shared" it is held in shared memory, and in any other it is read again on each use.
+// The variant's design says what becomes of the part of a row that is beyond the ITEMS registers: in "registers" and
+// "tiled" (tile.cuh) there is no such part, in "shared" it is held in shared memory, and in any other it is read again
+// on each use.
 #pragma once
 
 #include "reduce.cuh"
@@ -15,7 +16,7 @@
 
 enum class Overflow { none, shared, streamed };
 
-#if defined(DESIGN_REGISTERS)
+#if defined(DESIGN_REGISTERS) || defined(DESIGN_TILED)
 constexpr Overflow OVERFLOW = Overflow::none;
 #elif defined(DESIGN_SHARED)
 constexpr Overflow OVERFLOW = Overflow::shared;
@@ -28,12 +29,14 @@ using RowGroup = Group<LANES, ROWS>;
 // The extents of a row-major matrix, and how the tensors of that shape are aligned.
 struct Matrix {
     Index rows, width;
+    Tiles tiles;
     int skew = 0;           // where the first tensor begins in a pair of aligned vectors
     bool congruent = true;  // whether vectors begin at the same positions in all the tensors
 
     // Takes every tensor that slots will load or store by position. All but the first may be NULL.
     template <class E, class... Others>
-    DEVICE Matrix(Index rows, Index width, const E *first, const Others *...others) : rows(rows), width(width) {
+    DEVICE Matrix(Index rows, Index width, E *first, Others *...others)
+        : rows(rows), width(width), tiles(width, first, others...) {
         if constexpr (FIT == FIT_ANY) {
             skew = reinterpret_cast<u64>(first) / sizeof(E) % (2 * VEC);
             congruent = (... && (!others || is_aligned<VEC>(others - skew)));
@@ -124,7 +127,11 @@ public:
     // `width` columns from `first_column` on. A row that is not `present` has no slots and no leader: it stands in for
     // one past the last, so that a warp can stay together.
     DEVICE Row(const Matrix &matrix, Index index, Index first_column, Index width, bool present = true)
-        : index(index), start(index * matrix.width), first_column(first_column), present(present) {
+        : index(index),
+          start(index * matrix.width),
+          first_column(first_column),
+          tiles(&matrix.tiles),
+          present(present) {
         const Count columns = present ? width : 0;
         if constexpr (FIT < FIT_VECTORS) {
             head = min(Count(-(matrix.skew + start + first_column) & (unit - 1)), columns);
@@ -149,7 +156,8 @@ public:
 #pragma unroll
         for (int item = 0; item < ITEMS; item++) {
             const int vector = item * LANES + RowGroup::lane();
-            if ((FIT == FIT_EXACT && present) || vector < vectors) f(vector_slot<Place::item>(item, item * LANES));
+            const bool is_full = FIT == FIT_EXACT || (TILED && item < ITEMS - 1);
+            if (is_full ? present : vector < vectors) f(vector_slot<Place::item>(item, item * LANES));
         }
 #pragma unroll
         for (int item = 0; item < edge_items<W>; item++) {
@@ -194,9 +202,8 @@ public:
     DEVICE auto hold(Source source) {
         auto held = fill_registers<Beyond == Overflow::shared>(as_source(source));
         if constexpr (Beyond == Overflow::shared) {
-            extern __shared__ __align__(WIDEST_ACCESS) u8 row_memory[];
             using Item = typename decltype(held)::Item;
-            held.shared = reinterpret_cast<Item *>(row_memory + shared_bytes) + threadIdx.x;
+            held.shared = reinterpret_cast<Item *>(dynamic_shared() + shared_bytes) + threadIdx.x;
             shared_bytes += shared_items * THREADS * sizeof(Item);
             each_beyond<4>([&](auto at) { held.shared[at.number * THREADS] = held.source(at); });
         }
@@ -205,6 +212,7 @@ public:
 
 private:
     Index start, first_column;
+    const Tiles *tiles;
     bool present;
     int head = 0, tail = 0;  // columns before the first vector and after the last
     Count vectors;
@@ -215,7 +223,7 @@ private:
         const Index column = first_column + (head + RowGroup::lane() * W);
         // The mask changes nothing. It shows the compiler the alignment, which Random::words has a use for.
         const Index position = (start + column) & (FIT >= FIT_ALIGNED ? -W : -1);
-        return {number, position + vectors_before * W, column + vectors_before * W};
+        return {number, position + vectors_before * W, column + vectors_before * W, tiles};
     }
 
     template <bool InShared, class Source>
@@ -229,12 +237,13 @@ private:
 // Calls f(index, present) for row `first` and, if it `Repeats`, for every step-th row after it. The rows of one warp
 // go round together.
 template <bool Repeats, class F>
-DEVICE void walk_rows(Index first, Index step, Index rows, F f) {
+DEVICE void walk_rows(Index first, Index step, const Matrix &matrix, F f) {
+    const Index rows = matrix.rows;
     const int in_warp = LANES < WARP ? threadIdx.x % WARP / LANES : 0;
 #pragma unroll 1
     for (Index index = first; index - in_warp < rows; index += step) {
         const bool present = LANES >= WARP || index < rows;
-        f(present ? index : rows - 1, present);
+        matrix.tiles.around(index, rows, [&] { f(present ? index : rows - 1, present); });
         if (!Repeats) break;
     }
 }
@@ -245,7 +254,7 @@ template <class F>
 DEVICE void for_each_row(const Matrix &matrix, F f) {
     const Index first = Index(blockIdx.x) * ROWS + RowGroup::number(), step = Index(gridDim.x) * ROWS;
     matrix.with_vector_width([&](auto width) {
-        walk_rows<OVERFLOW == Overflow::streamed>(first, step, matrix.rows, [&](Index index, bool present) {
+        walk_rows<OVERFLOW == Overflow::streamed>(first, step, matrix, [&](Index index, bool present) {
             f(Row<decltype(width)::value, OVERFLOW>(matrix, index, 0, matrix.width, present));
         });
     });

@@ -10,7 +10,7 @@
 // that a slot is always wholly inside its row and no formula needs a mask.
 #pragma once
 
-#include "vector.cuh"
+#include "tile.cuh"
 
 // Each level includes those before it.
 enum Fit {
@@ -37,10 +37,20 @@ struct Slot {
     int number;      // among the thread's slots in this place
     Index position;  // of its first element, in a tensor with a value for each row and column
     Index column;
+    const Tiles *tiles = nullptr;
+
+    template <class E>
+    DEVICE E *address(E *tensor) const {
+        if constexpr (TILED) {
+            return tiles->locate(tensor, column);
+        } else {
+            return tensor + position;
+        }
+    }
 
     template <class E>
     DEVICE Packed<E, W> load_packed(const E *tensor) const {
-        return ::load_packed<W>(tensor + position);
+        return ::load_packed<W>(address(tensor));
     }
 
     template <class E>
@@ -50,7 +60,7 @@ struct Slot {
 
     template <class E>
     DEVICE void store(E *tensor, const Packed<E, W> &packed) const {
-        store_packed(tensor + position, packed);
+        store_packed(address(tensor), packed);
     }
 
     template <class E>

@@ -36,7 +36,7 @@ public:
     template <class F>
     DEVICE void each_row(F f) const {
         if (first_row() >= step()) return;
-        walk_rows<true>(first_row(), step(), matrix.rows,
+        walk_rows<true>(first_row(), step(), matrix,
                         [&](Index index, bool present) { f(Part(matrix, index, first_column, width, present)); });
     }
 

@@ -33,7 +33,7 @@ struct Masking {
     Index causal;
 
     DEVICE View view(const u8 *mask, Index row, Index keys) const {
-        if (!mask && !causal) return {nullptr, keys};
+        if (!mask && !causal) return {mask, keys};
         const Index query = queries.divide(row).remainder;
         if (mask) mask += (rows_per_batch.divide(row).quotient * mask_rows + (mask_rows > 1 ? query : 0)) * keys;
         return {mask, causal ? query + keys - queries.value + 1 : keys};
