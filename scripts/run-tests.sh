@@ -13,7 +13,9 @@ run_suite() {
     local name=${1##*/} start=$SECONDS status=0
     local log=$logs/$name
     "$1" >"$log" 2>&1 </dev/null || status=$?
-    if ((status != 0)) && ! grep -Eq "^$name: [0-9]+ passed, [1-9]" "$log"; then
+    local failures=0
+    ((status == 0)) || failures='[1-9][0-9]*'
+    if ! grep -Eq "^$name: [0-9]+ passed, $failures failed" "$log"; then
         printf '%s ended with exit code %d\n%s: 0 passed, 1 failed, 0 skipped\n' "$name" "$status" "$name" >>"$log"
     fi
     flock "$logs" sed -E -e '/^Running suite|^[0-9]+%: Checks/d' -e "\$s/\$/ ($((SECONDS - start)) s)/" "$log"

@@ -131,6 +131,24 @@ START_TEST(every_type_can_be_t) {
 }
 END_TEST
 
+START_TEST(nvrtc_takes_the_usual_c_headers) {
+    g_autofree Subject *subject = subject_new(
+        "op", NVRTC, "usual",
+        "#include <assert.h>\n#include <cfloat>\n#include <cmath>\n#include <cstdint>\n#include <limits.h>\n"
+        "#include <math.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <cuda/std/limits>\n"
+        "constexpr float LOWEST = -INFINITY;\n"
+        "__global__ void usual(float *y, std::uint8_t a, int64_t b) {\n"
+        "    assert(b < INT_MAX && b < INT64_MAX);\n"
+        "    printf(\"%f\", *y = a ? fmaxf(LOWEST, FLT_MAX * b) * M_PI : NAN);\n"
+        "}\n");
+    binary_unref(build(subject, DTYPE_F32, 1, 1));
+
+    scratch_file("op/kernel.cu", "#include <vector>");
+    g_autoptr(Binary) binary = attempt(subject, DTYPE_F32, 1, 1);
+    assert_contains(binary->failure, "needs \"compiler\": \"nvcc\"");
+}
+END_TEST
+
 START_TEST(a_param_does_not_break_the_toolkits_headers) {
     g_autofree Subject *subject = subject_new("op", NVRTC, "sum",
                                               "#include <cub/warp/warp_reduce.cuh>\n"
@@ -288,6 +306,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, signatures_are_the_same_on_every_architecture);
     tcase_add_test(tests, spills_are_reported);
     tcase_add_test(tests, every_type_can_be_t);
+    tcase_add_test(tests, nvrtc_takes_the_usual_c_headers);
     tcase_add_test(tests, a_param_does_not_break_the_toolkits_headers);
     tcase_add_test(tests, only_what_the_compiler_sees_costs_a_compile);
     tcase_add_test(tests, a_param_may_be_named_by_pasting);

@@ -1,6 +1,6 @@
 /* The files that come with the program, found beside the running executable:
  *
- *     share/   kernels/, reference/, include/, harness/ and scripts/
+ *     share/   kernels/, reference/, examples/, include/, harness/ and scripts/
  *     sim/     the simulator
  *     cuda/    the CUDA toolkit, or the parts of it that set-up fetched
  */

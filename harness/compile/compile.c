@@ -5,11 +5,14 @@
 #include "harness/compile/origin.h"
 #include "harness/compile/prelude.h"
 #include "harness/compile/report.h"
+#include "harness/compile/text.h"
 
 enum { DEFAULT_DEADLINE_SECONDS = 300 };
 
 /* Change this with anything in this folder that makes a cached binary wrong: a fixed option, the format, a reading. */
 static const char CACHE_FORMAT[] = "binary 1";
+
+#define HOST_CODE_ERRORS "open source file|__host__ function|kernel launch|<<<|identifier \"cuda[A-Z]"
 
 static int variants_compiled;
 
@@ -19,8 +22,9 @@ typedef struct {
     Id sources;
     Unit unit;
     int variables[MAX_TENSORS]; /* the tensor of each name that follows the kernels' */
-    bool compiled;              /* it was not in the cache */
-    Binary *uncached;           /* a result that the cache must not keep */
+    bool suggests_nvcc;
+    bool compiled;    /* it was not in the cache */
+    Binary *uncached; /* a result that the cache must not keep */
 } Job;
 
 static void job_clear(Job *job) {
@@ -71,6 +75,11 @@ static GBytes *make_binary(void *context, GError **error) {
     job->compiled = true;
 
     g_autoptr(Binary) binary = report_binary(&job->unit, &compiled);
+    if (binary->failure && job->suggests_nvcc && text_has(binary->failure, HOST_CODE_ERRORS)) {
+        g_autofree char *bare = binary->failure;
+        binary->failure =
+            g_strconcat(bare, "\nA source with host code or host headers needs \"compiler\": \"nvcc\".", NULL);
+    }
     binary->arch = job->unit.arch;
     binary->compiler = g_strdup(job->compiler->name);
     for (int i = 0; !binary->failure && compiled.symbols[binary->kernel_count + i]; i++)
@@ -119,6 +128,7 @@ static bool job_prepare(Job *job, const Variant *variant, int arch, GError **err
 
     g_autofree char *source = origin_source(&job->origin);
     job->sources = sources->id;
+    job->suggests_nvcc = !op->uses_nvcc;
     job->unit.arch = arch;
     job->unit.text = prelude_of_variant(op, variant->dtype, &variant->config, sources, source);
     job->unit.options = origin_options(&job->origin);

@@ -9,16 +9,21 @@
 #include <unistd.h>
 
 #include "harness/base/home.h"
+#include "harness/compile/standard.h"
+
 #include "harness/compile/unit.h"
 #include "harness/worker/worker.h"
 
-#define NVRTC_FUNCTIONS(X)                                                                           \
-    X(nvrtcVersion)                                                                                  \
-    X(nvrtcGetErrorString)                                                                           \
-    X(nvrtcCreateProgram)                                                                            \
-    X(nvrtcDestroyProgram)                                                                           \
-    X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) \
-        X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetLoweredName)
+#define NVRTC_FUNCTIONS(X)                                                                        \
+    X(nvrtcVersion)                                                                               \
+    X(nvrtcGetErrorString)                                                                        \
+    X(nvrtcCreateProgram)                                                                         \
+    X(nvrtcDestroyProgram)                                                                        \
+    X(nvrtcAddNameExpression)                                                                     \
+    X(nvrtcCompileProgram)                                                                        \
+    X(nvrtcGetProgramLogSize)                                                                     \
+    X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX) \
+        X(nvrtcGetLoweredName)
 
 #define DECLARE(name) __typeof__(name) *(name);
 #define LOAD(name) api.name = dlsym(library, #name);
@@ -32,7 +37,7 @@ enum { KEPT_HEAP_BYTES = 256 << 20, LARGEST_HEAP_BLOCK_BYTES = 32 << 20 };
 static const char *const OPTIONS[] = {"--no-cache", "--device-as-default-execution-space", "--ptxas-options=-v",
                                       "--pch-messages=false", "--pch-verbose=false"};
 
-static const char *const TOOLKIT_FOLDERS[] = {"cuda/include", "cuda/include/cccl", "share/include/nvrtc"};
+static const char *const TOOLKIT_FOLDERS[] = {"cuda/include", "cuda/include/cccl"};
 
 static void put_list(Message *message, GStrv list) {
     const guint count = g_strv_length(list);
@@ -75,7 +80,8 @@ static bool compile_here(Message *request, Message *reply, GError **error) {
     g_auto(GStrv) names = take_list(request);
 
     nvrtcProgram program = NULL;
-    nvrtcResult result = api.nvrtcCreateProgram(&program, text, UNIT_FILE, 0, NULL, NULL);
+    nvrtcResult result =
+        api.nvrtcCreateProgram(&program, text, UNIT_FILE, STANDARD_HEADER_COUNT, STANDARD_TEXTS, STANDARD_NAMES);
     for (int i = 0; result == NVRTC_SUCCESS && names[i]; i++) result = api.nvrtcAddNameExpression(program, names[i]);
     if (result == NVRTC_SUCCESS)
         result = api.nvrtcCompileProgram(program, (int)g_strv_length(options), (const char *const *)options);

@@ -1,8 +1,6 @@
 #include "harness/compile/origin.h"
 
-#include <stdlib.h>
-#include <string.h>
-
+#include "harness/base/path.h"
 #include "harness/compile/text.h"
 
 /* The values of one option, however it is spelled: -Ia, -I a, --include-path=a,b */
@@ -27,23 +25,12 @@ Sources *origin_read(const Origin *origin, GError **error) {
     return sources_read(origin->source, (const char *const *)forced, (const char *const *)folders->pdata, error);
 }
 
-/* The compiler's ".." is the real folder's parent, so links are resolved first. */
-static GStrv real_components(const char *folder) {
-    g_autofree char *real = realpath(folder, NULL);
-    return text_find_all(real ? real : folder, "([^/]+)");
-}
-
 static char *relative_folder(const char *from, const char *to) {
-    g_auto(GStrv) start = real_components(from);
-    g_auto(GStrv) end = real_components(to);
-    int shared = 0;
-    while (start[shared] && g_strcmp0(start[shared], end[shared]) == 0) shared++;
-    GString *path = g_string_new(".");
-    for (int i = shared; start[i]; i++) g_string_append(path, "/..");
-    for (int i = shared; end[i]; i++) g_string_append_printf(path, "/%s", end[i]);
-    return g_string_free(path, false);
+    g_autofree char *way = path_from_folder(from, to);
+    return g_strdup(*way ? way : ".");
 }
 
+/* A source that is a link is included by the link's name, as it was when it was read. */
 char *origin_source(const Origin *origin) {
     g_autofree char *folder = g_path_get_dirname(origin->source), *name = g_path_get_basename(origin->source);
     g_autofree char *relative = relative_folder(origin->folder, folder);

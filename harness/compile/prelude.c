@@ -4,15 +4,26 @@
 #include <string.h>
 
 #include "harness/base/home.h"
+#include "harness/compile/standard.h"
 #include "harness/compile/text.h"
 #include "harness/compile/unit.h"
 
 static const char *const CUDA_TYPES[DTYPE_COUNT] = {
-    [DTYPE_F32] = "float",      [DTYPE_F16] = "__half",         [DTYPE_BF16] = "__nv_bfloat16",
-    [DTYPE_F64] = "double",     [DTYPE_E4M3] = "__nv_fp8_e4m3", [DTYPE_E5M2] = "__nv_fp8_e5m2",
-    [DTYPE_I8] = "signed char", [DTYPE_I16] = "short",          [DTYPE_I32] = "int",
-    [DTYPE_I64] = "long",       [DTYPE_U8] = "unsigned char",   [DTYPE_U16] = "unsigned short",
-    [DTYPE_U32] = "unsigned",   [DTYPE_U64] = "unsigned long",  [DTYPE_RAW] = "unsigned char",
+    [DTYPE_F32] = "float",
+    [DTYPE_F16] = "__half",
+    [DTYPE_BF16] = "__nv_bfloat16",
+    [DTYPE_F64] = "double",
+    [DTYPE_E4M3] = "__nv_fp8_e4m3",
+    [DTYPE_E5M2] = "__nv_fp8_e5m2",
+    [DTYPE_I8] = "signed char",
+    [DTYPE_I16] = "short",
+    [DTYPE_I32] = "int",
+    [DTYPE_I64] = "long long",
+    [DTYPE_U8] = "unsigned char",
+    [DTYPE_U16] = "unsigned short",
+    [DTYPE_U32] = "unsigned",
+    [DTYPE_U64] = "unsigned long long",
+    [DTYPE_RAW] = "unsigned char",
 };
 
 /* A source that defines one of these configures the toolkit's headers, which must then be read after it. */
@@ -35,7 +46,8 @@ static void append_headers(GString *text, const Op *op, Dtype dtype, const Sourc
     if (text_has(sources->code->str, "#\\s*define\\s+(" TOOLKIT_SETTINGS ")")) return;
     for (guint i = 0; i < sources->foreign->len; i++) {
         const char *header = sources->foreign->pdata[i];
-        if (is_in_toolkit(header)) g_string_append_printf(text, "#include <%s>\n", header);
+        if (is_in_toolkit(header) || g_strv_contains(STANDARD_NAMES, header))
+            g_string_append_printf(text, "#include <%s>\n", header);
     }
 }
 

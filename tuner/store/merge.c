@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "tuner/store/path.h"
+#include "harness/base/path.h"
 #include "tuner/store/sql.h"
 
 bool store_verify(Store *store, GError **error) {

@@ -1,9 +1,9 @@
 /* Adds what sweeps and regression runs find. */
 #include <string.h>
 
+#include "harness/base/path.h"
 #include "harness/compile/compile.h"
 #include "harness/op/plan.h"
-#include "tuner/store/path.h"
 #include "tuner/store/rows.h"
 
 static Id insert_case(Store *store, const Case *tuned) {
