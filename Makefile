@@ -53,9 +53,10 @@ build/asan/fusetune: build/asan/$(MAIN:.c=.o) build/asan/libfusetune.a | build/a
 	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 # A program finds share/, sim/ and cuda/ beside itself (harness/base/home.h).
-build/share:
+SHARED_FOLDERS := examples harness include kernels reference scripts
+build/share: Makefile
 	@mkdir -p $@ build/sim
-	@for folder in harness include kernels reference scripts; do ln -sfn ../../$$folder $@/$$folder; done
+	@for folder in $(SHARED_FOLDERS); do ln -sfn ../../$$folder $@/$$folder; done && touch $@
 
 build/asan/share: | build/share
 	@mkdir -p $(@D) && for folder in share sim cuda; do ln -sfn ../$$folder $(@D)/$$folder; done

@@ -1,0 +1,14 @@
+// The reference: a thread for each output, in double.
+
+constexpr int FILTER = 7;
+
+__constant__ float filter[FILTER][FILTER];
+
+extern "C" __global__ void naive(float *output, const float *image, int width) {
+    const int y = blockIdx.y, x = blockIdx.x * blockDim.x + threadIdx.x;
+    if (x >= width) return;
+    double sum = 0.0;
+    for (int i = 0; i < FILTER; i++)
+        for (int j = 0; j < FILTER; j++) sum += double(filter[i][j]) * image[(y + i) * (width + FILTER - 1) + x + j];
+    output[y * width + x] = float(sum);
+}
