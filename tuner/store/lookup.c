@@ -47,16 +47,20 @@ void lookup_close(Lookup *lookup) {
     g_free(lookup);
 }
 
-static bool has_filter(const Options *options) {
+bool lookup_has_filter(const Options *options) {
     return options->dtypes->len || json_array_size(options->shapes) || options->shape_files->len ||
            json_object_size(options->attrs) || json_array_size(options->with) || json_array_size(options->without) ||
            options->recipe;
 }
 
-static json_t *read_shapes(Lookup *lookup, const GPtrArray *records, GError **error) {
+/* The stored manifests say which columns of a --shapes file matter. */
+static json_t *read_shapes(Lookup *lookup, GError **error) {
+    if (lookup->options->shape_files->len == 0) return json_incref(lookup->options->shapes);
+    g_autoptr(GPtrArray) winners = store_winners(lookup->store, &lookup->selection, error);
+    if (!winners) return NULL;
     g_autoptr(GPtrArray) ops = g_ptr_array_new();
-    for (guint i = 0; i < records->len; i++) {
-        const Op *op = store_manifest(lookup->store, records->pdata[i], error);
+    for (guint i = 0; i < winners->len; i++) {
+        const Op *op = store_manifest(lookup->store, winners->pdata[i], error);
         if (!op) return NULL;
         if (!g_ptr_array_find(ops, op, NULL)) g_ptr_array_add(ops, (void *)op);
     }
@@ -64,18 +68,26 @@ static json_t *read_shapes(Lookup *lookup, const GPtrArray *records, GError **er
 }
 
 bool lookup_filter(Lookup *lookup, GPtrArray *records, GError **error) {
-    if (!has_filter(lookup->options) || records->len == 0) return true;
-    g_autoptr(json_t) shapes = read_shapes(lookup, records, error);
+    if (!lookup_has_filter(lookup->options)) return true;
+    g_autoptr(json_t) shapes = read_shapes(lookup, error);
     if (!shapes) return false;
-
     for (guint i = records->len; i-- > 0;) {
-        const Record *record = records->pdata[i];
-        const Op *op = store_manifest(lookup->store, record, error);
-        Call call;
-        if (!op || !record_call(record, op, &call, error)) return false;
-        if (!select_matches(lookup->options, shapes, &call)) g_ptr_array_remove_index(records, i);
+        g_autoptr(json_t) key = record_json(records->pdata[i]);
+        json_object_update_missing_new(key, json_pack("{ss}", "recipe", ""));
+        if (!select_matches_key(lookup->options, shapes, key)) g_ptr_array_remove_index(records, i);
     }
     return true;
+}
+
+GArray *lookup_cases(Lookup *lookup, GError **error) {
+    g_autoptr(GArray) keys = store_cases(lookup->store, &lookup->selection, error);
+    g_autoptr(json_t) shapes = keys ? read_shapes(lookup, error) : NULL;
+    if (!shapes) return NULL;
+    for (guint i = lookup_has_filter(lookup->options) ? keys->len : 0; i-- > 0;) {
+        g_autoptr(json_t) key = case_key_json(&g_array_index(keys, CaseKey, i));
+        if (!select_matches_key(lookup->options, shapes, key)) g_array_remove_index(keys, i);
+    }
+    return g_steal_pointer(&keys);
 }
 
 GPtrArray *lookup_winners(Lookup *lookup, GError **error) {

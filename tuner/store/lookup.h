@@ -4,6 +4,7 @@
 
 #include "tuner/cli/options.h"
 #include "tuner/store/stale.h"
+#include "tuner/store/trials.h"
 
 typedef struct {
     const Options *options;
@@ -18,8 +19,14 @@ Lookup *lookup_open(const Options *options, StoreMode mode, GError **error);
 void lookup_close(Lookup *lookup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lookup, lookup_close)
 
-/* Removes from an array of Record those that --dtype, --shape, --attr and the like leave out. */
+/* Whether any of --dtype, --shape, --attr and the like was given. */
+bool lookup_has_filter(const Options *options);
+
+/* Removes from an array of Record those that they leave out. */
 bool lookup_filter(Lookup *lookup, GPtrArray *records, GError **error);
+
+/* The selected cases, those without a winner too, as store_cases gives them. */
+GArray *lookup_cases(Lookup *lookup, GError **error);
 
 /* The selected winners, with `stale` set. */
 GPtrArray *lookup_winners(Lookup *lookup, GError **error);

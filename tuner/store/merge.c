@@ -1,7 +1,5 @@
 #include "tuner/store/merge.h"
 
-#include <sys/stat.h>
-
 #include "harness/base/path.h"
 #include "tuner/store/sql.h"
 
@@ -32,15 +30,10 @@ static void copy_manifests(Store *store, const Store *other) {
     }
 }
 
-static bool is_same_file(const char *path, const char *other) {
-    struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 bool store_merge(Store *store, Store *other, Merged *merged, GError **error) {
     static const char *const UNCOUNTED[] = {"builds", "blobs", "binaries", "finalists", "comparisons", "peers"};
     *merged = (Merged){0};
-    if (is_same_file(store->path, other->path)) return true;
+    if (path_is_same_file(store->path, other->path)) return true;
 
     sql_run(store, "ATTACH ? AS other", VALUES(sql_text(sqlite3_db_filename(other->db, "main"))));
     /* An immediate transaction would lock the other store too. This one starts with a write, to the same effect. */

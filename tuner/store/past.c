@@ -13,9 +13,25 @@
 #define MODEL_FOR_MEASUREMENT 4.0
 #define UNKNOWN_DIM 2.0
 
+static bool has_param(const Op *op, const char *design_name, const char *name) {
+    for (const Design *design = op->designs; design < op->designs + op->design_count; design++) {
+        if (design_name && g_strcmp0(design->name, design_name) != 0) continue;
+        for (int i = 0; i < design->param_count; i++)
+            if (strcmp(design->params[i], name) == 0) return true;
+    }
+    return false;
+}
+
+/* A config from older sources or from another tuner is still a hint if some of its params are ours. */
 static bool take_config(Rows *rows, const Case *tuned, Config *config) {
-    g_autoptr(json_t) object = row_take_json(rows);
-    return object && config_parse(&tuned->call, &tuned->gpu, object, config, NULL);
+    g_autoptr(json_t) stored = row_take_json(rows);
+    g_autoptr(json_t) known = json_object();
+    const char *design = json_string_value(json_object_get(stored, "design")), *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (stored, name, value)
+        if (strcmp(name, "design") == 0 || has_param(tuned->call.op, design, name)) json_object_set(known, name, value);
+    if (json_object_size(known) == 0 && json_object_size(stored) > 0) return false;
+    return config_parse(&tuned->call, &tuned->gpu, known, config, NULL);
 }
 
 static void take_past_trials(Store *store, const Case *tuned, Id sources, GArray *trials) {
@@ -80,17 +96,17 @@ static double precision_distance(Dtype dtype, const char *other_name) {
     return other == dtype ? 0 : OTHER_PRECISION;
 }
 
-static double take_distance(Rows *rows, const Case *tuned, const CaseRow *key) {
+static double take_distance(Rows *rows, const Case *tuned, const CaseKey *key) {
     g_autoptr(json_t) shape = row_take_json(rows);
     g_autoptr(json_t) attrs = row_take_json(rows);
     g_autoptr(json_t) tensors = row_take_json(rows);
     double distance = shape_distance(key->shape, shape) + precision_distance(tuned->call.dtype, row_take_text(rows));
     if (!json_equal(attrs, key->attrs)) distance += OTHER_ATTRS;
-    if (!json_equal(tensors, key->tensors)) distance += OTHER_ATTRS;
+    if (!json_equal(tensors, key->with)) distance += OTHER_ATTRS;
     if (strcmp(row_take_text(rows), key->recipe) != 0) distance += OTHER_ATTRS;
     if (strcmp(row_take_text(rows), cache_mode_name(key->cache)) != 0) distance += OTHER_CACHE;
-    if (strcmp(row_take_text(rows), key->gpu->name) != 0) distance += OTHER_GPU;
-    if (!row_take_integer(rows) && !key->gpu->modelled) distance += MODEL_FOR_MEASUREMENT;
+    if (strcmp(row_take_text(rows), key->gpu.name) != 0) distance += OTHER_GPU;
+    if (!row_take_integer(rows) && !key->gpu.modelled) distance += MODEL_FOR_MEASUREMENT;
     return distance;
 }
 
@@ -101,7 +117,7 @@ static int compare_neighbours(const void *first, const void *second) {
 }
 
 static GArray *list_neighbours(Store *store, const Case *tuned) {
-    g_auto(CaseRow) key = case_row(tuned);
+    g_auto(CaseKey) key = case_key(tuned);
     g_autoptr(Rows) rows = sql_query(
         store, "SELECT id, shape, attrs, tensors, dtype, recipe, cache, device, measured FROM cases WHERE op = ?",
         VALUES(sql_text(key.op)));

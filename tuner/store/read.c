@@ -1,5 +1,5 @@
 /* Gives back finalists, and the variants that they stand for. */
-#include "tuner/store/sql.h"
+#include "tuner/store/rows.h"
 
 #define RECORD_COLUMNS                                                                                               \
     "case_id, op, dtype, shape, attrs, tensors, recipe, cache, call, label, arguments, bytes, flops, "               \
@@ -28,10 +28,7 @@ static void take_case(Rows *rows, Record *record) {
 }
 
 static void take_gpu(Rows *rows, Gpu *gpu) {
-    g_strlcpy(gpu->name, row_take_text(rows), sizeof gpu->name);
-    gpu->arch = (int)row_take_integer(rows);
-    gpu->sms = (int)row_take_integer(rows);
-    gpu->modelled = !row_take_integer(rows);
+    row_take_gpu(rows, gpu);
     gpu->driver = (int)row_take_integer(rows);
     gpu->shared_bytes = (int)row_take_integer(rows);
     gpu->memory_bytes = row_take_integer(rows);
@@ -150,6 +147,13 @@ static Binary *restore_binary(Store *store, const Record *record) {
     }
     if (!binary) fail_damaged(store, record, "binary");
     return binary;
+}
+
+char *store_locate(const Store *store, const Record *record) {
+    if (!record->path) return NULL;
+    g_autofree char *moved = g_build_filename(store->folder, record->relative_path, NULL);
+    char *real = realpath(moved, NULL);
+    return real ? real : g_strdup(record->path);
 }
 
 const Op *store_manifest(Store *store, const Record *record, GError **error) {

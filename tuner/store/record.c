@@ -4,6 +4,7 @@
 
 #include "tuner/cli/columns.h"
 #include "tuner/cli/print.h"
+#include "tuner/store/describe.h"
 
 void record_free(Record *record) {
     char *const texts[] = {
@@ -36,32 +37,8 @@ double record_share_of_limit(const Record *record) {
     return fmax(moving, computing) * G_USEC_PER_SEC / record->time_us;
 }
 
-char *record_describe_pairs(const char *json) {
-    g_autoptr(json_t) object = parse(json);
-    GString *text = g_string_new(NULL);
-    const char *name;
-    json_t *value;
-    json_object_foreach (object, name, value) {
-        g_autofree char *number = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(DBL_DIG));
-        g_string_append_printf(text, "%s%s=%s", text->len ? "," : "", name,
-                               json_is_string(value) ? json_string_value(value) : number);
-    }
-    return g_string_free(text, FALSE);
-}
-
-char *record_describe_time(double time_us) {
-    const bool in_ms = time_us >= 10 * G_TIME_SPAN_MILLISECOND;
-    const double time = in_ms ? time_us / G_TIME_SPAN_MILLISECOND : time_us;
-    return g_strdup_printf("%.*f %s", time < 100 ? 2 : 1, time, in_ms ? "ms" : "us");
-}
-
-char *record_describe_date(int64_t created_us) {
-    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(created_us / G_USEC_PER_SEC);
-    return date ? g_date_time_format_iso8601(date) : g_strdup("");
-}
-
 json_t *record_json(const Record *record) {
-    g_autofree char *created = record_describe_date(record->created_us);
+    g_autofree char *created = describe_date(record->created_us);
     g_autofree char *device = g_utf8_make_valid(record->gpu.name, -1);
     json_t *object = json_pack("{s:s?, ss, so?, so?, so?, ss*, ss, so?}", "op", record->op, "dtype",
                                dtype_name(record->dtype), "shape", parse(record->shape), "attrs", parse(record->attrs),
@@ -86,8 +63,8 @@ static void add_row(Columns *table, const Record *record) {
     columns_add(table, "%s", record->op);
     columns_add(table, "%s", dtype_name(record->dtype));
     columns_add(table, "%s%s", record->label, record->cache == CACHE_WARM ? " (warm cache)" : "");
-    columns_take(table, record_describe_pairs(record->config));
-    columns_take(table, record_describe_time(record->time_us));
+    columns_take(table, describe_pairs_text(record->config));
+    columns_take(table, describe_time(record->time_us));
     columns_add(table, "%s", record->gpu.modelled ? "modelled" : "");
     columns_take(table, isfinite(gain) ? g_strdup_printf("%.2fx", gain) : NULL);
     columns_take(table, isfinite(share) ? g_strdup_printf("%.0f%%", 100 * share) : NULL);

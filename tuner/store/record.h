@@ -54,13 +54,6 @@ bool record_config(const Record *record, const Call *call, Config *config, GErro
  * Tensor cores and a warm cache can take it past 1. */
 double record_share_of_limit(const Record *record);
 
-/* "BLOCK=128,VEC=4" from the JSON text of a config or a shape, and "12.3 us". The caller frees them. */
-char *record_describe_pairs(const char *json);
-char *record_describe_time(double time_us);
-
-/* "2027-01-02T09:30:00Z". The caller frees it. */
-char *record_describe_date(int64_t created_us);
-
 /* op, dtype, shape, attrs, with, cache, config, time_us, device, measured, stale, and where it all came from. */
 json_t *record_json(const Record *record);
 

@@ -2,55 +2,30 @@
 
 char *column_json(const json_t *value) { return value ? json_dumps(value, JSON_COMPACT) : NULL; }
 
-char *column_samples(const double *samples_us, int count) {
-    if (count == 0) return NULL;
-    g_autoptr(json_t) samples = json_array();
-    for (int i = 0; i < count; i++) json_array_append_new(samples, json_real(samples_us[i]));
-    return column_json(samples);
+void row_take_gpu(Rows *rows, Gpu *gpu) {
+    g_strlcpy(gpu->name, row_take_text(rows), sizeof gpu->name);
+    gpu->arch = (int)row_take_integer(rows);
+    gpu->sms = (int)row_take_integer(rows);
+    gpu->modelled = !row_take_integer(rows);
 }
 
-CaseRow case_row(const Case *tuned) {
-    const Call *call = &tuned->call;
-    return (CaseRow){
-        .op = call->op->name,
-        .dtype = dtype_name(call->dtype),
-        .shape = call_shape_json(call),
-        .attrs = call_attrs_json(call, true),
-        .tensors = call_with_json(call),
-        .recipe = call->recipe,
-        .cache = tuned->cache,
-        .gpu = &tuned->gpu,
-    };
-}
-
-void case_row_clear(CaseRow *row) {
-    json_decref(row->shape);
-    json_decref(row->attrs);
-    json_decref(row->tensors);
-}
-
-Id case_row_insert(Store *store, const CaseRow *row) {
-    g_autofree char *shape = column_json(row->shape);
-    g_autofree char *attrs = column_json(row->attrs);
-    g_autofree char *tensors = column_json(row->tensors);
-    const Values key =
-        VALUES(sql_text(row->op), sql_text(row->dtype), sql_text(shape), sql_text(attrs), sql_text(tensors),
-               sql_text(row->recipe), sql_text(cache_mode_name(row->cache)), sql_text(row->gpu->name),
-               sql_integer(row->gpu->arch), sql_integer(row->gpu->sms), sql_integer(!row->gpu->modelled));
-    if (!store) return sql_id(key);
+Id case_row_insert(Store *store, const CaseKey *key) {
+    g_autofree char *shape = column_json(key->shape);
+    g_autofree char *attrs = column_json(key->attrs);
+    g_autofree char *tensors = column_json(key->with);
+    const Values values =
+        VALUES(sql_text(key->op), sql_text(key->dtype), sql_text(shape), sql_text(attrs), sql_text(tensors),
+               sql_text(key->recipe), sql_text(cache_mode_name(key->cache)), sql_text(key->gpu.name),
+               sql_integer(key->gpu.arch), sql_integer(key->gpu.sms), sql_integer(!key->gpu.modelled));
+    if (!store) return sql_id(values);
     return sql_insert(store,
                       "INSERT OR IGNORE INTO cases (id, op, dtype, shape, attrs, tensors, recipe, cache, device, arch, "
                       "sms, measured) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                      key);
-}
-
-Id case_id(const Case *tuned) {
-    g_auto(CaseRow) row = case_row(tuned);
-    return case_row_insert(NULL, &row);
+                      values);
 }
 
 void trial_row_insert(Store *store, const TrialRow *row) {
-    g_autofree char *samples = column_samples(row->samples_us, row->sample_count);
+    g_autofree char *samples = column_json(row->samples_us);
     g_autofree char *imported = column_json(row->imported);
     g_autofree char *detail = row->detail && *row->detail ? g_utf8_make_valid(row->detail, -1) : NULL;
     sql_insert(store,

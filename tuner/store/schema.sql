@@ -138,6 +138,8 @@ CREATE TABLE peers (
     origin TEXT NOT NULL
 ) WITHOUT ROWID;
 
+CREATE INDEX peers_by_op ON peers (op, dtype, device);
+
 -- The finalists of every round, but for those whose build has been found wrong since, in any case.
 CREATE VIEW sound_finalists AS
 SELECT finalists.*

@@ -4,7 +4,6 @@
 
 #include "harness/compile/compile.h"
 #include "harness/op/plan.h"
-#include "tuner/store/sql.h"
 
 /* An op as it is today, or why it is not. */
 typedef struct {
@@ -15,7 +14,7 @@ typedef struct {
 } Found;
 
 struct Today {
-    char *folder;      /* the store's */
+    const Store *store;
     GHashTable *named; /* Found by the op's name, for those that the user has named */
     GHashTable *found; /* Found by the stored manifest's id */
 };
@@ -29,7 +28,7 @@ static void found_free(void *data) {
 
 Today *today_new(const Store *store) {
     Today *today = g_new(Today, 1);
-    today->folder = g_strdup(store->folder);
+    today->store = store;
     today->named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, found_free);
     today->found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, found_free);
     return today;
@@ -38,7 +37,6 @@ Today *today_new(const Store *store) {
 void today_free(Today *today) {
     g_hash_table_unref(today->named);
     g_hash_table_unref(today->found);
-    g_free(today->folder);
     g_free(today);
 }
 
@@ -50,11 +48,8 @@ void today_use(Today *today, const Op *op) {
 }
 
 static Op *load_op(const Today *today, const Record *record, GError **error) {
-    if (!record->path) return op_load(record->op, error);
-
-    g_autofree char *moved = g_build_filename(today->folder, record->relative_path, NULL);
-    g_autofree char *real = realpath(moved, NULL);
-    g_autoptr(Op) op = op_load(real ? real : record->path, error);
+    g_autofree char *path = store_locate(today->store, record);
+    g_autoptr(Op) op = op_load(path ? path : record->op, error);
     if (op && strcmp(op->name, record->op) != 0) {
         fail_input(error, "'%s' now holds the op '%s', not '%s'", op->path, op->name, record->op);
         return NULL;

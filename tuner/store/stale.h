@@ -18,9 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Today, today_free)
 /* Makes this op, which the user has named, stand for all records of its name. It must outlive `today`. */
 void today_use(Today *today, const Op *op);
 
-/* Finds an op of the catalogue by its name, and a user's op by its path: first from the store's folder, so that a
- * project may be moved or copied, then as it was. The op belongs to `today`. One that is gone or broken is bad input.
- */
+/* Finds an op of the catalogue by its name, and a user's op by store_locate. The op belongs to `today`. One that is
+ * gone or broken is bad input. */
 const Op *today_op(Today *today, const Record *record, GError **error);
 
 /* Sets `stale` in each of an array of Record, compiling on all cores if it must. Fails only if it cannot compile. */

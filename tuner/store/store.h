@@ -137,6 +137,10 @@ GPtrArray *store_finalists(Store *store, const Selection *selection, GError **er
 /* The latest portable default of each op and precision. Only the selection's `ops` apply. */
 GPtrArray *store_portables(Store *store, const Selection *selection, GError **error);
 
+/* Where the manifest of a user's op is now: looked for from the store's folder first, so that a project may be moved or
+ * copied. NULL for an op of the catalogue. The caller frees it. */
+char *store_locate(const Store *store, const Record *record);
+
 /* The manifest that the record was built from. It belongs to the store. */
 const Op *store_manifest(Store *store, const Record *record, GError **error);
 

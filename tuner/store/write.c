@@ -2,20 +2,16 @@
 #include <string.h>
 
 #include "harness/base/path.h"
-#include "harness/compile/compile.h"
 #include "harness/op/plan.h"
 #include "tuner/store/rows.h"
 
 static Id insert_case(Store *store, const Case *tuned) {
-    g_auto(CaseRow) row = case_row(tuned);
-    return case_row_insert(store, &row);
+    g_auto(CaseKey) key = case_key(tuned);
+    return case_row_insert(store, &key);
 }
 
 static void insert_build(Store *store, const Variant *variant) {
     const Binary *binary = variant->binary;
-    Id sources = {0};
-    if (store->failure || !compile_sources_id(variant->op, &sources, &store->failure)) return;
-
     int registers = 0, spill_bytes = 0;
     for (int i = 0; i < binary->kernel_count; i++) {
         registers = MAX(registers, binary->kernels[i].registers);
@@ -26,9 +22,9 @@ static void insert_build(Store *store, const Variant *variant) {
     sql_run(store,
             "INSERT OR IGNORE INTO builds (id, config, sources_id, code_id, compiler, arch, registers, spill_bytes) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            VALUES(sql_text(binary->build.hex), sql_text(config), sql_text(sources.hex), sql_text(binary->id.hex),
-                   sql_text(binary->compiler), sql_integer(binary->arch), sql_integer(registers),
-                   sql_integer(spill_bytes)));
+            VALUES(sql_text(binary->build.hex), sql_text(config), sql_text(binary->sources.hex),
+                   sql_text(binary->id.hex), sql_text(binary->compiler), sql_integer(binary->arch),
+                   sql_integer(registers), sql_integer(spill_bytes)));
 }
 
 static void insert_binary(Store *store, const Binary *binary) {
@@ -50,6 +46,12 @@ static void insert_manifest(Store *store, const Op *op) {
         VALUES(sql_text(op->id.hex), sql_text(op->path), sql_text(relative), sql_text(caveats), sql_text(op->text)));
 }
 
+static json_t *samples_json(const double *samples_us, int count) {
+    json_t *samples = count ? json_array() : NULL;
+    for (int i = 0; i < count; i++) json_array_append_new(samples, json_real(samples_us[i]));
+    return samples;
+}
+
 static double median_or_nan(const double *samples, int count) { return count ? timing_median(samples, count) : NAN; }
 
 bool store_add_trials(Store *store, const Case *tuned, const Trial *trials, int count, GError **error) {
@@ -58,6 +60,7 @@ bool store_add_trials(Store *store, const Case *tuned, const Trial *trials, int 
     for (const Trial *trial = trials; trial < trials + count; trial++) {
         const Outcome *outcome = trial->outcome;
         const bool compared = outcome->status == STATUS_OK || outcome->status == STATUS_WRONG;
+        g_autoptr(json_t) samples = samples_json(trial->samples_us, trial->sample_count);
         const TrialRow row = {
             .case_id = id,
             .build_id = trial->variant->binary->build,
@@ -66,8 +69,7 @@ bool store_add_trials(Store *store, const Case *tuned, const Trial *trials, int 
             .detail = outcome->detail,
             .time_us = median_or_nan(trial->samples_us, trial->sample_count),
             .worst_ratio = compared ? outcome->worst_ratio : NAN,
-            .samples_us = trial->samples_us,
-            .sample_count = trial->sample_count,
+            .samples_us = samples,
             .driver = tuned->gpu.driver,
             .created_us = g_get_real_time(),
         };
@@ -115,7 +117,8 @@ static void insert_finalist(Store *store, const Case *tuned, Id round, int place
     insert_manifest(store, variant->op);
 
     const Judgement judgement = plan_judge(&tuned->call, &tuned->gpu, &variant->config);
-    g_autofree char *samples = column_samples(finalist->samples_us, finalist->sample_count);
+    g_autoptr(json_t) array = samples_json(finalist->samples_us, finalist->sample_count);
+    g_autofree char *samples = column_json(array);
     g_autofree char *counts = column_json(finalist->counts);
     sql_run(store,
             "INSERT INTO finalists (round_id, place, build_id, manifest_id, steps_id, time_us, worst_ratio, "
