@@ -1,0 +1,11 @@
+/* A report: one static folder of pages and figures that opens offline (docs/reports.md). */
+#ifndef TUNER_REPORT_REPORT_H
+#define TUNER_REPORT_REPORT_H
+
+#include "tuner/store/lookup.h"
+
+/* Reports on the selected part of the store, starting at index.html. The folder is made if need be; of the files in it,
+ * only those with the report's own names are replaced. */
+bool report_write(Lookup *lookup, const char *folder, GError **error);
+
+#endif
