@@ -7,11 +7,17 @@
 
 enum { LONGEST_SAFE_NAME = 80 };
 
-/* Links are followed, since that is where ".." leads. A path that does not exist is taken as it is spelled. */
+/* Links are followed, since that is where ".." leads. The part that does not exist is taken as it is spelled. */
 static char **split_real_path(const char *path) {
-    g_autofree char *real = realpath(path, NULL);
-    if (!real) real = g_canonicalize_filename(path, NULL);
-    return g_strsplit(real + 1, "/", 0);
+    g_autofree char *real = realpath(path, NULL), *spelled = g_canonicalize_filename(path, NULL);
+    if (real) return g_strsplit(real + 1, "/", 0);
+    g_autofree char *parent = g_path_get_dirname(spelled), *name = g_path_get_basename(spelled);
+    char **parts = split_real_path(parent);
+    const guint count = g_strv_length(parts);
+    parts = g_renew(char *, parts, count + 2);
+    parts[count] = g_steal_pointer(&name);
+    parts[count + 1] = NULL;
+    return parts;
 }
 
 char *path_from_folder(const char *folder, const char *path) {
