@@ -186,7 +186,7 @@ static bool pick_for_op(Picker *picker, const json_t *shapes, GArray *fates, GPt
     const guint before = picker->calls->len;
     g_autoptr(GError) misfit = NULL;
     if (json_array_size(shapes) > 0)
-        add_given_calls(picker, shapes, (Fate *)(void *)fates->data, &misfit);
+        add_given_calls(picker, shapes, &g_array_index(fates, Fate, 0), &misfit);
     else if (!add_manifest_calls(picker, error))
         return false;
 

@@ -5,6 +5,7 @@ enum {
     SAMPLE_STEPS = 400000, /* the same for a sample, over all its descents */
     STEPS_PER_SAMPLE = 64,
     DESCENT_STEPS = 256, /* the least that a descent gets before it starts again from the root */
+    MOST_CHANGES = 3,    /* params that one step of wandering draws anew */
     SPREAD_POOL = 512,
     SMALL_DESIGN = 4, /* a design is listed, not sampled, if it has at most this many times the configs wanted */
 };
@@ -98,21 +99,46 @@ static void descend_repeatedly(Walk *walk, guint count) {
     }
 }
 
+static void redraw_param(Walk *walk) {
+    const int param = g_rand_int_range(walk->random, 0, param_count(walk->call, &walk->config));
+    g_autoptr(GArray) values = plan_param_values(walk->call, walk->gpu, &walk->config, param);
+    if (values->len > 0)
+        walk->config.values[param] =
+            g_array_index(values, int64_t, g_rand_int_range(walk->random, 0, (gint32)values->len));
+}
+
+/* Where legal configs are too rare for descents to hit, as under one tight rule over all params, they still lie near
+ * each other. So this takes random steps from those that are known. */
+static void wander(Walk *walk, const Config *start, guint count) {
+    walk->config = *start;
+    visit_leaf(walk);
+    for (int64_t steps = (int64_t)count * STEPS_PER_SAMPLE; steps > 0 && walk->found->len < count; steps--) {
+        walk->config = g_array_index(walk->found, Config, g_rand_int_range(walk->random, 0, (gint32)walk->found->len));
+        for (int changes = g_rand_int_range(walk->random, 0, MOST_CHANGES); changes >= 0; changes--) redraw_param(walk);
+        visit_leaf(walk);
+    }
+}
+
 static GArray *sample_design(const Call *call, const Gpu *gpu, int design, guint count, GRand *random) {
-    GArray *found = configs_new();
-    Walk walk = {call,          gpu, {.design = design}, .steps_left = SAMPLE_STEPS, .wanted = count * SMALL_DESIGN + 1,
-                 .found = found};
+    g_autoptr(GArray) first_ones = configs_new();
+    Walk walk = {call,
+                 gpu,
+                 {.design = design},
+                 .steps_left = SAMPLE_STEPS,
+                 .wanted = count * SMALL_DESIGN + 1,
+                 .found = first_ones};
     if (visit(&walk, 0)) {
-        shuffle(found, random);
-        return found;
+        shuffle(first_ones, random);
+        return g_steal_pointer(&first_ones);
     }
 
-    g_array_set_size(found, 0);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(space_config_hash, space_config_equal, g_free, NULL);
+    walk.found = configs_new();
     walk.seen = seen;
     walk.random = random;
     descend_repeatedly(&walk, count);
-    return found;
+    if (walk.found->len < count && first_ones->len > 0) wander(&walk, &g_array_index(first_ones, Config, 0), count);
+    return walk.found;
 }
 
 GArray *space_sample(const Call *call, const Gpu *gpu, int count, uint64_t seed) {

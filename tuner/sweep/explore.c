@@ -5,7 +5,6 @@
 #include "tuner/sweep/trial.h"
 
 enum {
-    LISTED_FOR_SEARCH = 20000, /* a larger space is sampled, unless the budget covers it */
     MOST_LISTED = 200000,
     PRIOR_CASES = 4,
     LEAST_ROUNDS_OF_LEARNING = 4, /* a search looks ahead by no more than its share of the trials for one */
@@ -87,7 +86,8 @@ static bool start_guide(Pipeline *pipeline, const GArray *listed, GError **error
     Store *store = ledger_borrow(job->workshop->ledger, error);
     if (!store) return false;
     g_autoptr(GArray) priors = store_priors(store, job->tuned, PRIOR_CASES, error);
-    if (!ledger_return(job->workshop->ledger, priors != NULL, error)) return false;
+    ledger_return(job->workshop->ledger, *error);
+    if (!priors) return false;
 
     const int64_t start = g_get_monotonic_time();
     pipeline->guide = guide_new(job->tuned, listed, priors, job->workshop->settings.seed);
@@ -106,7 +106,7 @@ bool explore_space(Job *job, int reserve, GError **error) {
     job_release_bench(job);
     const int64_t start = g_get_monotonic_time();
     g_autoptr(GArray) listed =
-        space_list(&job->tuned->call, &job->tuned->gpu, CLAMP(job->allowance, LISTED_FOR_SEARCH, MOST_LISTED));
+        space_list(&job->tuned->call, &job->tuned->gpu, CLAMP(job->allowance, GUIDE_LISTED_CONFIGS, MOST_LISTED));
     progress_spend(job->workshop->progress, WORK_SEARCHING, start);
 
     const bool whole = listed && (int)listed->len <= job->allowance;

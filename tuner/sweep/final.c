@@ -45,8 +45,10 @@ static bool is_finished(Job *job, bool *finished, GError **error) {
     *finished = false;
     if (job->renewed || job->worked) return true;
     Store *store = ledger_borrow(job->workshop->ledger, error);
-    return store && ledger_return(job->workshop->ledger,
-                                  store_is_finished(store, job->tuned, goal_of(job), finished, error), error);
+    if (!store) return false;
+    const bool done = store_is_finished(store, job->tuned, goal_of(job), finished, error);
+    ledger_return(job->workshop->ledger, *error);
+    return done;
 }
 
 static bool try_the_rest(Job *job, GError **error) {
@@ -158,7 +160,10 @@ static bool store_field(Job *job, const Field *field, const Timing *timing, GErr
                                   .sample_count = timing->rounds};
     const Round round = {finalists, field->count, timing, goal_of(job)};
     Store *store = ledger_borrow(job->workshop->ledger, error);
-    return store && ledger_return(job->workshop->ledger, store_add_round(store, job->tuned, &round, error), error);
+    if (!store) return false;
+    const bool done = store_add_round(store, job->tuned, &round, error);
+    ledger_return(job->workshop->ledger, *error);
+    return done;
 }
 
 static void announce(const Job *job, const Field *field, const Timing *timing) {
@@ -179,6 +184,7 @@ static bool hold_round(Job *job, GError **error) {
     Field field;
     Timing timing;
     for (bool passed = false; !passed;) {
+        if (!trial_apply_convictions(job, error)) return false;
         if (!job->best || job_is_abandoned(job)) return true;
         if (!choose_field(job, &field, error) || !vet_field(job, &field, &passed, error)) return false;
         if (passed && !time_field(job, &field, &timing, &passed, error)) return false;
@@ -193,6 +199,7 @@ static bool hold_round(Job *job, GError **error) {
 }
 
 bool final_round(Job *job, GError **error) {
+    if (!trial_apply_convictions(job, error)) return false;
     bool finished = false;
     if (explore_is_complete(job) && !is_finished(job, &finished, error)) return false;
     job->settled |= finished;

@@ -4,6 +4,9 @@
 
 #include "tuner/store/store.h"
 
+/* A larger space is better sampled than listed. */
+enum { GUIDE_LISTED_CONFIGS = 20000 };
+
 typedef struct Guide Guide;
 
 /* `listed` is the whole space. If that is NULL the guide keeps a sample, and adds the neighbours of each new best.

@@ -48,6 +48,7 @@ static void consider_best(Job *job, const Result *result) {
 }
 
 static Result *keep_result(Job *job, Result value) {
+    family_convict(job->family, &value.config, value.status, value.detail);
     Result *result = job_result(job, &value.config);
     if (!result) {
         result = g_memdup2(&value, sizeof value);
@@ -78,7 +79,8 @@ static bool adopt_past_trials(Job *job, GError **error) {
     Store *store = ledger_borrow(job->workshop->ledger, error);
     if (!store) return false;
     g_autoptr(GArray) past = store_past_trials(store, job->tuned, error);
-    if (!ledger_return(job->workshop->ledger, past != NULL, error)) return false;
+    ledger_return(job->workshop->ledger, *error);
+    if (!past) return false;
     for (guint i = 0; i < past->len; i++)
         if (!adopt(job, &g_array_index(past, PastTrial, i), error)) return false;
     return true;
@@ -112,8 +114,7 @@ int job_budget(const Job *job) {
 }
 
 bool job_is_abandoned(const Job *job) {
-    return job->workshop->stopping || ledger_failure(job->workshop->ledger) || job->family->broken ||
-           job->family->subject->broken;
+    return job->workshop->stopping || ledger_failure(job->workshop->ledger) || family_is_broken(job->family);
 }
 
 bool job_is_late(const Job *job) { return job_is_abandoned(job) || g_get_monotonic_time() >= job->workshop->deadline; }

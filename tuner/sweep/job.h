@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "harness/check/check.h"
-#include "tuner/sweep/builds.h"
+#include "tuner/sweep/family.h"
 #include "tuner/sweep/ledger.h"
 #include "tuner/sweep/sweep.h"
 
@@ -23,27 +23,6 @@ typedef struct {
     int64_t deadline;     /* by g_get_monotonic_time */
     atomic_bool stopping; /* something has failed that all jobs need */
 } Workshop;
-
-/* An op in this sweep. */
-typedef struct {
-    Id reference;       /* of its reference's sources */
-    atomic_bool broken; /* its reference is */
-    bool reported;
-} Subject;
-
-/* The cases of one op and precision on one kind of GPU, which share their variants. */
-typedef struct {
-    Subject *subject;
-    GAsyncQueue *idle_benches;
-    Builds *builds; /* while any of its jobs is under way */
-    atomic_bool broken;
-    atomic_bool portable_claimed;
-
-    /* For the scheduler alone. */
-    GPtrArray *jobs;
-    GArray *votes; /* see peers.h */
-    int exploring, unfinished;
-} Family;
 
 /* What became of one config in one case. */
 typedef struct {

@@ -34,9 +34,9 @@ static bool write_waiting(Ledger *ledger, GError **error) {
 
     g_autoptr(GArray) trials = g_array_new(false, false, sizeof(Trial));
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i], *next = i + 1 < entries->len ? entries->pdata[i + 1] : NULL;
+        const Entry *entry = entries->pdata[i];
         g_array_append_val(trials, entry->trial);
-        if (next && next->tuned == entry->tuned) continue;
+        if (i + 1 < entries->len && ((const Entry *)entries->pdata[i + 1])->tuned == entry->tuned) continue;
         if (!store_add_trials(ledger->store, entry->tuned, &g_array_index(trials, Trial, 0), (int)trials->len, error))
             return false;
         g_array_set_size(trials, 0);
@@ -50,20 +50,19 @@ Store *ledger_borrow(Ledger *ledger, GError **error) {
     ledger->borrowed_at = g_get_monotonic_time();
     g_autoptr(GError) cause = NULL;
     if (!ledger->failure && write_waiting(ledger, &cause)) return ledger->store;
-    ledger_return(ledger, false, &cause);
+    ledger_return(ledger, cause);
     g_propagate_error(error, g_error_copy(ledger->failure));
     return NULL;
 }
 
-bool ledger_return(Ledger *ledger, bool succeeded, GError *const *error) {
-    if (!succeeded && !ledger->failure) ledger->failure = g_error_copy(*error);
+void ledger_return(Ledger *ledger, const GError *failure) {
+    if (failure && !ledger->failure) ledger->failure = g_error_copy(failure);
     progress_spend(ledger->progress, WORK_STORING, ledger->borrowed_at);
     interrupt_release();
-    return succeeded;
 }
 
 static void write_in_background(void *data, void *unused G_GNUC_UNUSED) {
-    if (ledger_borrow(data, NULL)) ledger_return(data, true, NULL);
+    if (ledger_borrow(data, NULL)) ledger_return(data, NULL);
 }
 
 Ledger *ledger_new(Store *store, Progress *progress) {

@@ -17,8 +17,8 @@ void ledger_add_trial(Ledger *ledger, const Case *tuned, const Trial *trial);
 /* The store, with every trial so far in it, for this thread alone until ledger_return. */
 Store *ledger_borrow(Ledger *ledger, GError **error);
 
-/* Takes whether the borrower's use of the store succeeded, and its error if not, and returns the same. */
-bool ledger_return(Ledger *ledger, bool succeeded, GError *const *error);
+/* `failure` is the error that the borrower met in the store, or NULL. */
+void ledger_return(Ledger *ledger, const GError *failure);
 
 /* The store's first error, or NULL. */
 const GError *ledger_failure(const Ledger *ledger);

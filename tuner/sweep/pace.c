@@ -32,6 +32,15 @@ static GPtrArray *plan_first_pass(const GPtrArray *jobs) {
     return planned;
 }
 
+/* Another shape may have convicted a job's winner after its round. */
+static void add_overturned(const GPtrArray *jobs, GPtrArray *planned) {
+    for (guint i = 0; i < jobs->len; i++) {
+        Job *job = jobs->pdata[i];
+        const bool overturned = job->best && family_conviction(job->family, &job->best->config);
+        if (overturned && !job_is_late(job) && !g_ptr_array_find(planned, job, NULL)) g_ptr_array_add(planned, job);
+    }
+}
+
 GPtrArray *pace_plan_pass(const GPtrArray *jobs, int pass) {
     if (pass == 0) return plan_first_pass(jobs);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
@@ -50,5 +59,6 @@ GPtrArray *pace_plan_pass(const GPtrArray *jobs, int pass) {
         job->allowance = (int)MIN(earned, job_budget(job));
         g_ptr_array_add(planned, job);
     }
+    add_overturned(jobs, planned);
     return planned;
 }

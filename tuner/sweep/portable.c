@@ -37,7 +37,10 @@ static bool check_and_store(Job *job, GError **error) {
         return true;
     }
     Store *store = ledger_borrow(job->workshop->ledger, error);
-    return store && ledger_return(job->workshop->ledger, store_add_portable(store, job->tuned, &variant, error), error);
+    if (!store) return false;
+    const bool done = store_add_portable(store, job->tuned, &variant, error);
+    ledger_return(job->workshop->ledger, *error);
+    return done;
 }
 
 bool portable_ensure(Job *job, GError **error) {

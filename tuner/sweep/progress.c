@@ -14,7 +14,7 @@ struct Progress {
     double limit_seconds;
     double spent[WORK_COUNT];
     double cases, cases_done, cases_from_store;
-    int trials, failures;
+    int trials, failures, twins;
     char *latest; /* the case that was last heard from, with its best time */
 };
 
@@ -60,6 +60,12 @@ void progress_trial(Progress *progress, const char *title, bool failed, double b
     g_mutex_unlock(&progress->lock);
 }
 
+void progress_twin(Progress *progress) {
+    g_mutex_lock(&progress->lock);
+    progress->twins++;
+    g_mutex_unlock(&progress->lock);
+}
+
 static char *describe(const Progress *progress) {
     const double elapsed = seconds_since(progress->start), worked = progress->cases_done - progress->cases_from_store;
     const bool limited = progress->limit_seconds > 0;
@@ -93,7 +99,9 @@ void progress_finish(Progress *progress, int devices) {
     const double *spent = progress->spent, elapsed = seconds_since(progress->start);
     const double busy = spent[WORK_CHECKING] + spent[WORK_TIMING] + spent[WORK_BATTERY];
     print_status(NULL);
-    print_progress("tried %d variants and compiled %d in %.1f s", progress->trials, compile_count(), elapsed);
+    g_autofree char *twins = g_strdup_printf(", %d of them the same as another,", progress->twins);
+    print_progress("tried %d variants%s and compiled %d in %.1f s", progress->trials, progress->twins ? twins : "",
+                   compile_count(), elapsed);
     if (progress->trials > 0 || busy > 0) {
         print_progress("  device: checking %.1f s, timing %.1f s, the finalists' battery %.1f s, idle %.1f s",
                        spent[WORK_CHECKING], spent[WORK_TIMING], spent[WORK_BATTERY], MAX(devices * elapsed - busy, 0));

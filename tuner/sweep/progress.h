@@ -32,6 +32,9 @@ void progress_advance(Progress *progress, double share, bool from_store);
 /* Counts one trial of the case with this title. `best_us` is the case's best so far, or NAN. */
 void progress_trial(Progress *progress, const char *title, bool failed, double best_us, bool modelled);
 
+/* Counts a trial that needed no device, as its code and steps were another's. */
+void progress_twin(Progress *progress);
+
 /* To be called often: redraws the line on a terminal, or now and then adds one to a log. */
 void progress_show(Progress *progress);
 

@@ -76,8 +76,6 @@ static void mention_slowdown(const Job *job, const Record *winner) {
                  PERCENT * (ratio - 1), winner->time_us, last->time_us, modelled ? " (modelled)" : "");
 }
 
-static bool is_broken(const Job *job) { return job->family->broken || job->family->subject->broken; }
-
 void summary_keep_winners(const GPtrArray *jobs, GPtrArray *stored, ExitCode *code) {
     g_autoptr(GHashTable) expected = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < jobs->len; i++) {
@@ -85,7 +83,7 @@ void summary_keep_winners(const GPtrArray *jobs, GPtrArray *stored, ExitCode *co
         if (job->hopeless) {
             print_notice("%s: no variant is right, of the %u that were tried", job->title, job->results->len);
             *code = MAX(*code, EXIT_FINDING);
-        } else if (!is_broken(job)) {
+        } else if (!family_is_broken(job->family)) {
             g_hash_table_insert(expected, g_strdup(case_id(job->tuned).hex), job);
         }
     }

@@ -21,13 +21,6 @@ typedef struct {
     GPtrArray *last_winners; /* of Record */
 } Sweep;
 
-static void family_free(void *data) {
-    Family *family = data;
-    g_ptr_array_unref(family->jobs);
-    g_array_unref(family->votes);
-    g_free(family);
-}
-
 static void sweep_clear(Sweep *sweep) {
     builds_pool_free(sweep->workshop.compilers);
     ledger_free(sweep->workshop.ledger);
@@ -110,11 +103,7 @@ static bool add_job(Sweep *sweep, const Target *target, GError **error) {
     g_autofree char *key = family_key(sweep, tuned->call.op->name, tuned->call.dtype, &tuned->gpu);
     Family *family = g_hash_table_lookup(sweep->families, key);
     if (!family) {
-        family = g_new0(Family, 1);
-        family->subject = subject;
-        family->idle_benches = sweep->idle->pdata[find_gpu(sweep, &tuned->gpu)];
-        family->jobs = g_ptr_array_new();
-        family->votes = peers_votes_new();
+        family = family_new(subject, sweep->idle->pdata[find_gpu(sweep, &tuned->gpu)]);
         g_hash_table_insert(sweep->families, g_steal_pointer(&key), family);
     }
     Job *job = job_new(&sweep->workshop, family, target, sweep->gpus->len > 1);
@@ -156,7 +145,8 @@ static GPtrArray *conclude(Sweep *sweep, int devices, GError **error) {
     Store *store = ledger_borrow(sweep->workshop.ledger, error);
     if (!store) return NULL;
     GPtrArray *winners = store_winners(store, NULL, error);
-    if (!ledger_return(sweep->workshop.ledger, winners != NULL, error)) return NULL;
+    ledger_return(sweep->workshop.ledger, *error);
+    if (!winners) return NULL;
 
     summary_print_failures(sweep->jobs);
     summary_keep_winners(sweep->jobs, winners, sweep->code);
@@ -173,7 +163,7 @@ GPtrArray *sweep_run(Store *store, const GPtrArray *benches, const GArray *targe
         .gpus = g_ptr_array_new(),
         .idle = g_ptr_array_new_with_free_func((GDestroyNotify)g_async_queue_unref),
         .subjects = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, family_free),
+        .families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)family_free),
         .jobs = g_ptr_array_new_with_free_func((GDestroyNotify)job_free),
     };
     workshop_init(&sweep.workshop, store, settings, (int)targets->len, width);

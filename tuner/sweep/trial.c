@@ -84,6 +84,7 @@ static Outcome judge_binary(const Job *job, const Variant *variant, const Binary
 }
 
 static const Result *copy_twin(Job *job, const Variant *variant, const Result *twin) {
+    progress_twin(job->workshop->progress);
     Outcome outcome = {.worst_ratio = twin->worst_ratio};
     outcome_set(&outcome, twin->status, "%s", twin->detail ? twin->detail : "");
     return job_record(job, variant, &outcome, twin->samples_us, twin->sample_count);
@@ -109,7 +110,8 @@ const Result *trial_run(Job *job, const Config *config, GError **error) {
     Variant variant, fallback;
     if (!job_variant(job, config, &variant, error) || !job_variant(job, &job->fallback, &fallback, error)) return NULL;
 
-    const Outcome outcome = judge_binary(job, &variant, fallback.binary);
+    const Outcome *conviction = family_conviction(job->family, config);
+    const Outcome outcome = conviction ? *conviction : judge_binary(job, &variant, fallback.binary);
     if (outcome.status != STATUS_OK) return job_record(job, &variant, &outcome, NULL, 0);
 
     const Id code = job_code(job, &variant);
@@ -119,4 +121,16 @@ const Result *trial_run(Job *job, const Config *config, GError **error) {
     Result *result = check_and_time(job, &variant, error);
     if (result) g_hash_table_insert(job->by_code, g_strdup(code.hex), result);
     return result;
+}
+
+bool trial_apply_convictions(Job *job, GError **error) {
+    for (guint i = 0; i < job->results->len; i++) {
+        const Result *result = job->results->pdata[i];
+        const Outcome *conviction = family_conviction(job->family, &result->config);
+        if (!conviction || result->status != STATUS_OK) continue;
+        Variant variant;
+        if (!job_variant(job, &result->config, &variant, error)) return false;
+        job_record(job, &variant, conviction, NULL, 0);
+    }
+    return true;
 }

@@ -7,6 +7,9 @@
 /* Does nothing for a config that has a result. A variant's failure is a result too; NULL means an error. */
 const Result *trial_run(Job *job, const Config *config, GError **error);
 
+/* Fails the variants that passed here, but have since been convicted on another shape. */
+bool trial_apply_convictions(Job *job, GError **error);
+
 /* To be called before a job's trials, once their compiles have been requested. Computes the expected values. It is bad
  * input if the reference fails, if no variant compiles, or if the manifest and the kernel disagree. */
 bool trial_get_ready(Job *job, GError **error);
