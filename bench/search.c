@@ -5,10 +5,10 @@
  * FOLDER holds KERNEL__GPU.csv files, and baseline.csv with Kernel Tuner's medians. See docs/search.md. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
+#include "bench/noise.h"
+#include "harness/bench/timing.h"
 #include "tuner/search/recorded.h"
 #include "tuner/table/csv.h"
 
@@ -115,11 +115,6 @@ static void add_short_search_as_prior(const Recorded *other, int seed, Search *s
     }
 }
 
-static double normal(GRand *random) {
-    const double radius = sqrt(-2 * log(1 - g_rand_double(random)));
-    return radius * cos(2 * G_PI * g_rand_double(random));
-}
-
 /* The search is told noisy times, while the goals are judged on the recorded ones. It keeps a batch of proposals in
  * flight, as a sweep does, and hears of the oldest first. */
 static void run(Search *search, const Space *space, const Scenario *scenario, int seed, double *counts, Cost *cost) {
@@ -135,14 +130,9 @@ static void run(Search *search, const Space *space, const Scenario *scenario, in
             if (time <= space->best * GOAL_FACTORS[goal]) counts[goal] = MIN(counts[goal], n + 1);
         }
         if (counts[GOALS - 1] != MISS) return;
-        search_report(search, *oldest, time * (1 + scenario->noise * normal(random)));
+        search_report(search, *oldest, time * noise_factor(random, scenario->noise));
         *oldest = timed_propose(search, cost);
     }
-}
-
-static int compare_doubles(const void *first, const void *second) {
-    const double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
 }
 
 static void measure(const GPtrArray *spaces, const Space *space, const Scenario *scenario, int seeds, double *medians,
@@ -157,11 +147,7 @@ static void measure(const GPtrArray *spaces, const Space *space, const Scenario 
         run(search, space, scenario, seed, result, cost);
         for (int goal = 0; goal < GOALS; goal++) counts[goal * seeds + seed] = result[goal];
     }
-    for (int goal = 0; goal < GOALS; goal++) {
-        double *own = counts + (size_t)goal * seeds;
-        qsort(own, seeds, sizeof(double), compare_doubles);
-        medians[goal] = own[seeds / 2];
-    }
+    for (int goal = 0; goal < GOALS; goal++) medians[goal] = timing_median(counts + (size_t)goal * seeds, seeds);
 }
 
 static void print_scenario(const GPtrArray *spaces, const Scenario *scenario, int seeds) {

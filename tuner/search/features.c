@@ -13,8 +13,7 @@ static const float WEIGHT_GAIN_WITH_PRIOR = 1.7F; /* what a prior leaves unexpla
 
 static const Term ODD_SIZES_TREND = {TERM_TREND, FEATURE_ODD_SIZES, .weight = 0.1F, .slope = 0.5F};
 static const Term PRIOR_TERMS[] = {
-    {TERM_TREND, FEATURE_ODD_SIZES, .weight = 0.1F, .slope = 0.2F},
-    {TERM_TREND, FEATURE_PRIOR, .weight = 0.03F, .slope = 0.6F},
+    {TERM_TREND, FEATURE_PRIOR, .weight = 0.03F, .slope = 0.45F},
     {TERM_ABSOLUTE, FEATURE_PRIOR, .weight = 0.2F},
 };
 
@@ -124,10 +123,8 @@ Model *features_new_model(const Features *features, bool with_prior) {
     const float share = (with_prior ? WEIGHT_GAIN_WITH_PRIOR : 1) / (float)MAX(varying, 1);
 
     g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(Term));
-    if (with_prior)
-        g_array_append_vals(terms, PRIOR_TERMS, G_N_ELEMENTS(PRIOR_TERMS));
-    else
-        g_array_append_vals(terms, &ODD_SIZES_TREND, 1);
+    g_array_append_vals(terms, &ODD_SIZES_TREND, 1);
+    if (with_prior) g_array_append_vals(terms, PRIOR_TERMS, G_N_ELEMENTS(PRIOR_TERMS));
     for (int p = 0; p < features->param_count; p++)
         add_param_terms(terms, &features->params[p], first_feature(p), share);
     return model_new(features_count(features), &g_array_index(terms, Term, 0), (int)terms->len);

@@ -114,13 +114,15 @@ typedef struct {
 } Relation;
 
 static Relation relate(const Model *model, const float *point) {
-    Relation relation = {0};
+    Lanes distance = {0}, trend = {0};
     for (int t = 0; t < model->term_count; t++) {
         const Term *term = &model->terms[t];
-        Lanes *sum = term->kind == TERM_TREND ? &relation.trend : &relation.distance;
-        add_term(model, term, point, model->weights[t].value, sum);
+        if (term->kind == TERM_TREND)
+            add_term(model, term, point, model->weights[t].value, &trend);
+        else
+            add_term(model, term, point, model->weights[t].value, &distance);
     }
-    return relation;
+    return (Relation){distance, trend};
 }
 
 /* Like exp(-distance), but cheaper, and with a longer tail that lets far points inform each other a little. */

@@ -14,7 +14,7 @@ enum {
     FEW_POINTS = 48, /* up to which fitting is cheap, and each point changes much */
 
     /* With a prior, the search opens with its best configs that are not just variations of each other. */
-    OPENINGS = 3,
+    OPENINGS = 2,
     OPENING_SPACING = 2,
 
     /* What a pool starts from. */
