@@ -1,0 +1,35 @@
+/* What the instructions that touch memory have in common. */
+#ifndef SIM_ISA_ACCESS_H
+#define SIM_ISA_ACCESS_H
+
+#include "harness/sim/isa/lower.h"
+#include "harness/sim/machine/span.h"
+
+typedef struct {
+    Access access;
+    Value base;
+    bool acquires, releases;
+} Reference;
+
+/* Generic if the statement names no state space. */
+Space take_space(Statement *statement);
+
+/* Operand `index` as an address in `space`, for `bytes` a thread. Takes the modifiers for ordering and caching. */
+Reference take_reference(Statement *statement, u32 index, Space space, u32 bytes);
+
+/* An op on that reference, whose address is in[0]; the caller's inputs start at 1. */
+Op *emit_access(Statement *statement, Handler *handler, const Reference *reference, Intent intent, u32 outputs, u32 inputs);
+
+/* Follows the access, if it acquires. */
+void emit_acquire(Statement *statement, const Reference *reference);
+
+/* 1, or n for .vn. */
+u32 take_vector_length(Statement *statement);
+
+void note_shared_store(Statement *statement, const Access *access);
+
+static inline void op_addresses(const Warp *warp, const Op *op, Addresses *addresses) {
+    addresses_find(warp, op->in[0], op->access.offset, addresses);
+}
+
+#endif

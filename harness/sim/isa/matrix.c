@@ -1,0 +1,3 @@
+#include "harness/sim/isa/lower.h"
+
+bool decode_matrix(Statement *statement) { return !statement; }

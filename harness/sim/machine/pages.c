@@ -1,0 +1,207 @@
+#include "harness/sim/machine/pages.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "harness/sim/base/arena.h"
+
+enum { MAPPED_FROM_BYTES = 128 << 10, FILLER_ALIGNMENT = 256, WORD_BITS = 64 };
+
+struct Bitmap {
+    u64 written[PAGE_BYTES / WORD_BITS];
+    u32 count;
+};
+
+/* Where pending pages get their contents. The newest recipe that covers a page holds. */
+struct Recipe {
+    struct Recipe *older;
+    size_t start, end;
+    ftsim_filler *filler;
+    void *context;
+};
+
+static size_t page_count(const Pages *pages) { return divide_up(pages->bytes, PAGE_BYTES); }
+static size_t page_end(const Pages *pages, size_t page) { return smaller((page + 1) * PAGE_BYTES, pages->bytes); }
+
+/* The data, the pointers to bitmaps and the states are one piece of host memory. */
+static size_t data_bytes(const Pages *pages) { return round_up(pages->bytes, FILLER_ALIGNMENT); }
+static size_t host_bytes(const Pages *pages) { return data_bytes(pages) + page_count(pages) * (sizeof(void *) + 1); }
+
+bool pages_open(Pages *pages, size_t bytes) {
+    *pages = (Pages){.bytes = bytes};
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void *host = bytes < MAPPED_FROM_BYTES ? calloc(1, host_bytes(pages))
+                                           : mmap(NULL, host_bytes(pages), PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (host == NULL || host == MAP_FAILED) return false;
+    pages->data = host;
+    pages->bitmaps = (struct Bitmap **)(pages->data + data_bytes(pages));
+    pages->states = (_Atomic u8 *)(pages->bitmaps + page_count(pages));
+    return true;
+}
+
+static void drop_bitmap(Pages *pages, size_t page) {
+    if (!pages->bitmaps[page]) return;
+    free(pages->bitmaps[page]);
+    pages->bitmaps[page] = NULL;
+}
+
+static void drop_recipes_within(Pages *pages, size_t start, size_t end) {
+    for (struct Recipe **link = &pages->recipes, *recipe; (recipe = *link);) {
+        if (recipe->start < start || recipe->end > end) {
+            link = &recipe->older;
+        } else {
+            *link = recipe->older;
+            free(recipe);
+        }
+    }
+}
+
+void pages_close(Pages *pages) {
+    for (size_t page = 0; page < page_count(pages); page++)
+        if (pages->states[page] & PAGE_PARTIAL) drop_bitmap(pages, page);
+    drop_recipes_within(pages, 0, pages->bytes);
+    if (pages->bytes < MAPPED_FROM_BYTES)
+        free(pages->data);
+    else
+        munmap(pages->data, host_bytes(pages));
+}
+
+/* For a range within one page. */
+static void follow_recipe(Pages *pages, const struct Recipe *recipe, size_t start, size_t end) {
+    _Alignas(FILLER_ALIGNMENT) u8 made[PAGE_BYTES + 2 * FILLER_ALIGNMENT];
+    const size_t first = (start - recipe->start) / FILLER_ALIGNMENT * FILLER_ALIGNMENT;
+    const size_t last = smaller(round_up(end - recipe->start, FILLER_ALIGNMENT), recipe->end - recipe->start);
+    recipe->filler(recipe->context, first, last - first, made);
+    memcpy(pages->data + start, made + (start - recipe->start - first), end - start);
+}
+
+/* Returns the page's state, with its contents filled in. */
+static u8 lock_page(Pages *pages, size_t page) {
+    u8 state = 0;
+    while ((state = atomic_fetch_or_explicit(&pages->states[page], PAGE_LOCKED, memory_order_acquire)) & PAGE_LOCKED)
+        sched_yield();
+    if (!(state & PAGE_PENDING)) return state;
+    const size_t start = page * PAGE_BYTES, end = page_end(pages, page);
+    const struct Recipe *recipe = pages->recipes;
+    while (recipe->start > start || recipe->end < end) recipe = recipe->older;
+    follow_recipe(pages, recipe, start, end);
+    return state & ~PAGE_PENDING;
+}
+
+static void unlock_page(Pages *pages, size_t page, u8 state) {
+    atomic_store_explicit(&pages->states[page], state, memory_order_release);
+}
+
+/* The part of a range that lies in one page, or in one word of a bitmap. */
+#define EACH_PART(unit, start, end) \
+    for (size_t from = (start), to; to = smaller(from / (unit) * (unit) + (unit), end), from < (end); from = to)
+
+static u64 *word_at(const Pages *pages, size_t offset) {
+    return &pages->bitmaps[offset / PAGE_BYTES]->written[offset % PAGE_BYTES / WORD_BITS];
+}
+
+static u64 bits_between(size_t from, size_t to) { return low_bits(to - from) << from % WORD_BITS; }
+
+static void set_bits(Pages *pages, size_t start, size_t end, bool written) {
+    struct Bitmap *bitmap = pages->bitmaps[start / PAGE_BYTES];
+    EACH_PART(WORD_BITS, start, end) {
+        u64 *word = word_at(pages, from);
+        const u64 updated = written ? *word | bits_between(from, to) : *word & ~bits_between(from, to);
+        bitmap->count += count_ones(updated) - count_ones(*word);
+        *word = updated;
+    }
+}
+
+/* Marks a range within one page, and returns the page's new state. */
+static u8 mark(Pages *pages, u8 state, size_t start, size_t end, bool written) {
+    const size_t page = start / PAGE_BYTES, page_bytes = page_end(pages, page) - page * PAGE_BYTES;
+    const u8 whole = (state & PAGE_PENDING) | (written ? PAGE_WRITTEN : 0);
+    if (state == whole) return state;
+    if (end - start < page_bytes) {
+        if (!(state & PAGE_PARTIAL)) pages->bitmaps[page] = must_have(calloc(1, sizeof(struct Bitmap)));
+        if (state & PAGE_WRITTEN) set_bits(pages, page * PAGE_BYTES, page_end(pages, page), true);
+        set_bits(pages, start, end, written);
+        if (pages->bitmaps[page]->count != (written ? page_bytes : 0)) return (state & PAGE_PENDING) | PAGE_PARTIAL;
+    }
+    if (end - start < page_bytes || state & PAGE_PARTIAL) drop_bitmap(pages, page);
+    return whole;
+}
+
+static size_t first_unwritten(const Pages *pages, u8 state, size_t start, size_t end) {
+    if (!(state & PAGE_PARTIAL)) return state & PAGE_WRITTEN ? end : start;
+    EACH_PART(WORD_BITS, start, end) {
+        const u64 missing = ~*word_at(pages, from) & bits_between(from, to);
+        if (missing) return from - from % WORD_BITS + lowest_one(missing);
+    }
+    return end;
+}
+
+size_t pages_read(Pages *pages, size_t start, size_t end) {
+    size_t first = end;
+    EACH_PART(PAGE_BYTES, start, end) {
+        if (pages_settled(pages, from, to)) continue;
+        const u8 state = lock_page(pages, from / PAGE_BYTES);
+        const size_t found = first_unwritten(pages, state, from, to);
+        unlock_page(pages, from / PAGE_BYTES, state);
+        if (found < to) first = smaller(first, found);
+    }
+    return first;
+}
+
+void pages_write(Pages *pages, size_t start, size_t end) {
+    EACH_PART(PAGE_BYTES, start, end) {
+        if (pages_settled(pages, from, to)) continue;
+        unlock_page(pages, from / PAGE_BYTES, mark(pages, lock_page(pages, from / PAGE_BYTES), from, to, true));
+    }
+}
+
+void pages_zero_unwritten(Pages *pages, size_t start, size_t end) {
+    EACH_PART(PAGE_BYTES, start, end) {
+        const u8 state = pages->states[from / PAGE_BYTES];
+        if (state == 0) memset(pages->data + from, 0, to - from);
+        for (size_t at = from; state & PAGE_PARTIAL && at < to; at++)
+            if (!(*word_at(pages, at) >> at % WORD_BITS & 1)) pages->data[at] = 0;
+    }
+}
+
+void pages_forget(Pages *pages, size_t start, size_t end) {
+    EACH_PART(PAGE_BYTES, start, end)
+    unlock_page(pages, from / PAGE_BYTES, mark(pages, pages->states[from / PAGE_BYTES], from, to, false));
+}
+
+void pages_fill(Pages *pages, size_t start, size_t end, ftsim_filler *filler, void *context) {
+    const struct Recipe recipe = {NULL, start, end, filler, context};
+    EACH_PART(PAGE_BYTES, start, end) {
+        const size_t page = from / PAGE_BYTES;
+        if (from % PAGE_BYTES == 0 && to == page_end(pages, page)) {
+            unlock_page(pages, page, mark(pages, pages->states[page], from, to, true) | PAGE_PENDING);
+        } else {
+            pages_write(pages, from, to);
+            follow_recipe(pages, &recipe, from, to);
+        }
+    }
+    drop_recipes_within(pages, start, end);
+    struct Recipe *newest = must_have(malloc(sizeof recipe));
+    *newest = recipe;
+    newest->older = pages->recipes;
+    pages->recipes = newest;
+}
+
+static void repeat_pattern(void *context, size_t offset, size_t bytes, void *out) {
+    (void)offset;
+    const u32 pattern = (uintptr_t)context;
+    const size_t whole = bytes - bytes % sizeof pattern;
+    for (size_t at = 0; at < whole; at += sizeof pattern) memcpy((u8 *)out + at, &pattern, sizeof pattern);
+    memcpy((u8 *)out + whole, &pattern, bytes - whole);
+}
+
+void pages_set(Pages *pages, size_t start, size_t end, u32 pattern) {
+    void *context = (void *)(uintptr_t)pattern; /* NOLINT(performance-no-int-to-ptr) */
+    if (end - start >= MAPPED_FROM_BYTES) {
+        pages_fill(pages, start, end, repeat_pattern, context);
+    } else {
+        pages_write(pages, start, end);
+        repeat_pattern(context, 0, end - start, pages->data + start);
+    }
+}
