@@ -23,7 +23,7 @@ void arena_free(Arena *arena);
     }
 
 /* Appends an item and gives its address, which holds until the next push. */
-#define list_push(arena, list)                                                                                 \
+#define list_push(arena, list)                                                                                  \
     ((list)->items = arena_grow(arena, (list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items), \
      &(list)->items[(list)->count++])
 

@@ -26,7 +26,8 @@ CUresult context_current(CUcontext *context) {
 
 CUresult context_check_owner(CUcontext context, u64 id) {
     TRY(check_usable(context));
-    return context->id == id ? CUDA_SUCCESS : REFUSE(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the handle's context has been reset");
+    return context->id == id ? CUDA_SUCCESS
+                             : REFUSE(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the handle's context has been reset");
 }
 
 CUresult context_synchronize(CUcontext context) {
@@ -46,7 +47,8 @@ static void deactivate(CUcontext context) {
 }
 
 static CUresult push(CUcontext context) {
-    if (stacked == MAX_STACKED_CONTEXTS) return REFUSE(CUDA_ERROR_OUT_OF_MEMORY, "this thread has pushed too many contexts");
+    if (stacked == MAX_STACKED_CONTEXTS)
+        return REFUSE(CUDA_ERROR_OUT_OF_MEMORY, "this thread has pushed too many contexts");
     stack[stacked++] = context;
     return CUDA_SUCCESS;
 }
@@ -64,7 +66,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
     LOCK_DRIVER();
     TRY(device_check(device));
-    if (primaries[device].retained == 0) return REFUSE(CUDA_ERROR_INVALID_CONTEXT, "the primary context is not retained");
+    if (primaries[device].retained == 0)
+        return REFUSE(CUDA_ERROR_INVALID_CONTEXT, "the primary context is not retained");
     if (--primaries[device].retained == 0) deactivate(&primaries[device]);
     return CUDA_SUCCESS;
 }

@@ -35,10 +35,12 @@ CUresult cuInit(unsigned flags) {
     if (!list || !list[strspn(list, separators)]) list = "h100";
     int found = 0;
     for (size_t length; list += strspn(list, separators), (length = strcspn(list, separators)); list += length) {
-        if (found == MAX_DEVICES) return REFUSE(CUDA_ERROR_INVALID_DEVICE, "FUSETUNE_SIM_GPUS names over %d GPUs", MAX_DEVICES);
+        if (found == MAX_DEVICES)
+            return REFUSE(CUDA_ERROR_INVALID_DEVICE, "FUSETUNE_SIM_GPUS names over %d GPUs", MAX_DEVICES);
         devices[found] = gpu_named(list, length);
         if (!devices[found++])
-            return REFUSE(CUDA_ERROR_NO_DEVICE, "FUSETUNE_SIM_GPUS names '%.*s', which cannot be simulated", (int)length, list);
+            return REFUSE(CUDA_ERROR_NO_DEVICE, "FUSETUNE_SIM_GPUS names '%.*s', which cannot be simulated",
+                          (int)length, list);
     }
     count = found;
     return CUDA_SUCCESS;

@@ -15,10 +15,10 @@ void driver_unlock(const int *held);
 /* Holds the lock until the function returns. */
 #define LOCK_DRIVER() __attribute__((cleanup(driver_unlock), unused)) const int driver_held = driver_lock()
 
-#define TRY(call)                                  \
-    do {                                           \
-        const CUresult tried = (call);             \
-        if (tried != CUDA_SUCCESS) return tried;   \
+#define TRY(call)                                \
+    do {                                         \
+        const CUresult tried = (call);           \
+        if (tried != CUDA_SUCCESS) return tried; \
     } while (0)
 
 /* Keeps the reason for `ftsim.last_error`. */
@@ -57,7 +57,7 @@ int device_count(void);
 
 struct CUctx_st {
     CUdevice device;
-    u64 id;       /* new after a reset, which orphans the streams and events */
+    u64 id; /* new after a reset, which orphans the streams and events */
     bool active;
     u32 retained; /* for a primary context */
     f64 clock_us;

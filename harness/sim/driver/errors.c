@@ -6,7 +6,8 @@ typedef struct {
     const char *name, *text;
 } Error;
 
-#define ERROR(code, text) {code, #code, text}
+#define ERROR(code, text) \
+    { code, #code, text }
 
 static const Error ERRORS[] = {
     ERROR(CUDA_SUCCESS, "no error"),

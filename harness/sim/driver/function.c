@@ -3,11 +3,13 @@
 
 Resources function_resources(CUfunction function, u32 threads, size_t dynamic_shared_bytes) {
     CUkernel kernel = function->kernel;
-    return (Resources){threads, kernel->registers, kernel->spill_bytes, function->image->static_shared_bytes + dynamic_shared_bytes};
+    return (Resources){threads, kernel->registers, kernel->spill_bytes,
+                       function->image->static_shared_bytes + dynamic_shared_bytes};
 }
 
 u32 function_max_threads(CUfunction function) {
-    const u32 by_registers = gpu_max_threads(function->kernel->registers), declared = function->kernel->code->max_threads;
+    const u32 by_registers = gpu_max_threads(function->kernel->registers),
+              declared = function->kernel->code->max_threads;
     return declared ? smaller(declared, by_registers) : by_registers;
 }
 
@@ -42,7 +44,9 @@ static CUresult set_attribute(CUfunction function, CUfunction_attribute attribut
     const Gpu *gpu = device_gpu(function->device);
     const size_t bytes = function->image->static_shared_bytes + value;
     if (bytes > gpu_shared_per_block(gpu))
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "a block cannot have %zu bytes of shared memory: the limit of the %s is %u", bytes, gpu->name, gpu_shared_per_block(gpu));
+        return REFUSE(CUDA_ERROR_INVALID_VALUE,
+                      "a block cannot have %zu bytes of shared memory: the limit of the %s is %u", bytes, gpu->name,
+                      gpu_shared_per_block(gpu));
     function->max_dynamic_shared_bytes = value;
     return CUDA_SUCCESS;
 }
@@ -79,12 +83,14 @@ CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkerne
     return set_attribute(function, attribute, value);
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction handle, int threads, size_t dynamic_shared_bytes) {
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction handle, int threads,
+                                                     size_t dynamic_shared_bytes) {
     LOCK_DRIVER();
     CUfunction function = NULL;
     TRY(find_in_current_context(handle, &function));
     REQUIRE(blocks != NULL && threads > 0);
-    const bool fits = (u32)threads <= function_max_threads(function) && dynamic_shared_bytes <= function->max_dynamic_shared_bytes;
+    const bool fits =
+        (u32)threads <= function_max_threads(function) && dynamic_shared_bytes <= function->max_dynamic_shared_bytes;
     const Resources resources = function_resources(function, threads, dynamic_shared_bytes);
     *blocks = fits ? (int)gpu_blocks_per_sm(device_gpu(function->device), resources) : 0;
     return CUDA_SUCCESS;

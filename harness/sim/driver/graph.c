@@ -36,7 +36,8 @@ static void graph_release(CUgraph graph) {
 }
 
 static CUresult check_unspoiled(const Capture *capture) {
-    return capture->spoiled ? REFUSE(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "an earlier error spoiled this capture") : CUDA_SUCCESS;
+    return capture->spoiled ? REFUSE(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "an earlier error spoiled this capture")
+                            : CUDA_SUCCESS;
 }
 
 CUresult capture_add(CUstream stream, const Task *task) {
@@ -59,7 +60,8 @@ CUresult capture_allows_unsafe_call(const char *call) {
     CUresult result = CUDA_SUCCESS;
     for (Capture *it = captures; it; it = it->next) {
         const bool own = it->mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL && pthread_equal(it->thread, pthread_self());
-        if (own || it->mode == CU_STREAM_CAPTURE_MODE_GLOBAL) result = spoil(it, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, call);
+        if (own || it->mode == CU_STREAM_CAPTURE_MODE_GLOBAL)
+            result = spoil(it, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, call);
     }
     return result;
 }
@@ -67,7 +69,8 @@ CUresult capture_allows_unsafe_call(const char *call) {
 CUresult capture_allows_context_sync(CUcontext context) {
     CUresult result = CUDA_SUCCESS;
     for (Capture *it = captures; it; it = it->next)
-        if (it->stream->context == context) result = spoil(it, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "synchronising the context");
+        if (it->stream->context == context)
+            result = spoil(it, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "synchronising the context");
     return result;
 }
 
@@ -95,7 +98,8 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
     CUcontext context = NULL;
     TRY(stream_context(stream, &context));
     REQUIRE(mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
-    if (stream_is_default(stream)) return REFUSE(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a default stream cannot capture");
+    if (stream_is_default(stream))
+        return REFUSE(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a default stream cannot capture");
     if (stream->capture) return REFUSE(CUDA_ERROR_ILLEGAL_STATE, "the stream is capturing already");
     CUgraph graph = must_have(malloc(sizeof *graph));
     *graph = (struct CUgraph_st){.context = context, .context_id = context->id, .users = 1};

@@ -42,20 +42,24 @@ static CUresult check_shape(const Launch *launch) {
     const u32 *grid = launch->grid, *block = launch->block;
     const Function *kernel = launch->image->kernel;
     if (!within(grid, INT32_MAX, MAX_GRID_HEIGHT, MAX_GRID_HEIGHT))
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "'%s' cannot have a grid of (%u,%u,%u)", kernel->name, grid[0], grid[1], grid[2]);
+        return REFUSE(CUDA_ERROR_INVALID_VALUE, "'%s' cannot have a grid of (%u,%u,%u)", kernel->name, grid[0], grid[1],
+                      grid[2]);
     const u32 limit = kernel->max_threads ? smaller(kernel->max_threads, MAX_THREADS_PER_BLOCK) : MAX_THREADS_PER_BLOCK;
     if (!within(block, MAX_THREADS_PER_BLOCK, MAX_THREADS_PER_BLOCK, MAX_BLOCK_DEPTH) || launch_threads(launch) > limit)
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "'%s' cannot have blocks of (%u,%u,%u): its limit is %u threads", kernel->name, block[0], block[1], block[2], limit);
+        return REFUSE(CUDA_ERROR_INVALID_VALUE, "'%s' cannot have blocks of (%u,%u,%u): its limit is %u threads",
+                      kernel->name, block[0], block[1], block[2], limit);
     const u32 *required = kernel->required_threads;
     if (required[0] && memcmp(required, block, sizeof launch->block) != 0)
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "'%s' requires blocks of (%u,%u,%u)", kernel->name, required[0], required[1], required[2]);
+        return REFUSE(CUDA_ERROR_INVALID_VALUE, "'%s' requires blocks of (%u,%u,%u)", kernel->name, required[0],
+                      required[1], required[2]);
     return CUDA_SUCCESS;
 }
 
 static CUresult check_resources(const Launch *launch, CUfunction function) {
     const char *name = launch->image->kernel->name;
     if (launch->dynamic_shared_bytes > function->max_dynamic_shared_bytes)
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "'%s' asks for %u bytes of dynamic shared memory, and has opted in to %u", name,
+        return REFUSE(CUDA_ERROR_INVALID_VALUE,
+                      "'%s' asks for %u bytes of dynamic shared memory, and has opted in to %u", name,
                       launch->dynamic_shared_bytes, function->max_dynamic_shared_bytes);
     if (launch_threads(launch) > function_max_threads(function))
         return REFUSE(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, "'%s' needs %u registers, too many for %u threads", name,
@@ -66,7 +70,8 @@ static CUresult check_resources(const Launch *launch, CUfunction function) {
 static CUresult pack_parameters(const Function *kernel, void *const *parameters, u8 *packed) {
     memset(packed, 0, kernel->parameter_bytes);
     for (size_t i = 0; i < kernel->parameters.count; i++) {
-        if (!parameters || !parameters[i]) return REFUSE(CUDA_ERROR_INVALID_VALUE, "'%s' lacks its argument %zu", kernel->name, i);
+        if (!parameters || !parameters[i])
+            return REFUSE(CUDA_ERROR_INVALID_VALUE, "'%s' lacks its argument %zu", kernel->name, i);
         memcpy(packed + kernel->parameters.items[i].offset, parameters[i], kernel->parameters.items[i].bytes);
     }
     return CUDA_SUCCESS;

@@ -23,7 +23,8 @@ static CUresult refuse_target(const Program *program, const Gpu *gpu) {
 
 static CUresult check_program(const Program *program) {
     if (program->version > NEWEST_PTX_VERSION)
-        return REFUSE(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, "PTX %u.%u is newer than CUDA 13.0", program->version / 10, program->version % 10);
+        return REFUSE(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, "PTX %u.%u is newer than CUDA 13.0", program->version / 10,
+                      program->version % 10);
     for (int device = 0; device < device_count(); device++)
         if (runs_on(program, device_gpu(device))) return CUDA_SUCCESS;
     return refuse_target(program, device_gpu(0));
@@ -134,7 +135,8 @@ CUresult kernel_function(CUkernel kernel, CUdevice device, CUfunction *function)
     const size_t shared_bytes = image->static_shared_bytes;
     if (shared_bytes > DEFAULT_SHARED_BYTES) {
         image_free(image);
-        return REFUSE(CUDA_ERROR_INVALID_PTX, "'%s' has %zu bytes of static shared memory, and the limit is %d", kernel->code->name, shared_bytes, DEFAULT_SHARED_BYTES);
+        return REFUSE(CUDA_ERROR_INVALID_PTX, "'%s' has %zu bytes of static shared memory, and the limit is %d",
+                      kernel->code->name, shared_bytes, DEFAULT_SHARED_BYTES);
     }
     *function = kernel->on_device[device] = arena_array(&program->arena, struct CUfunc_st, 1);
     **function = (struct CUfunc_st){kernel, device, image, DEFAULT_SHARED_BYTES - shared_bytes};

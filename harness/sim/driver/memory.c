@@ -5,7 +5,8 @@ CUresult memory_find(CUdeviceptr start, size_t bytes, Allocation **allocation, s
     TRY(driver_check_started());
     *allocation = allocation_near(start);
     *offset = *allocation ? start - (*allocation)->address : 0;
-    if (*allocation && *offset <= (*allocation)->pages.bytes && bytes <= (*allocation)->pages.bytes - *offset) return CUDA_SUCCESS;
+    if (*allocation && *offset <= (*allocation)->pages.bytes && bytes <= (*allocation)->pages.bytes - *offset)
+        return CUDA_SUCCESS;
     return REFUSE(CUDA_ERROR_INVALID_VALUE, "the %zu bytes at 0x%llx are not within one allocation", bytes, start);
 }
 
@@ -21,7 +22,8 @@ CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
     REQUIRE(pointer != NULL && bytes > 0);
     TRY(capture_allows_unsafe_call("cuMemAlloc"));
     if (bytes > free_bytes(context->device))
-        return REFUSE(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes were asked for, and %zu are free", bytes, free_bytes(context->device));
+        return REFUSE(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes were asked for, and %zu are free", bytes,
+                      free_bytes(context->device));
     const Allocation *allocation = allocation_new(bytes, context->device, context);
     if (!allocation) return REFUSE(CUDA_ERROR_OUT_OF_MEMORY, "the host cannot map another %zu bytes", bytes);
     *pointer = allocation->address;
@@ -104,7 +106,9 @@ static CUresult transfer(Task task, CUstream stream, Waiting waiting) {
 
 static Place on_device(CUdeviceptr pointer) { return (Place){.device = pointer}; }
 static Place on_host(const void *pointer) { return (Place){.host = (void *)pointer}; }
-static Task copy(Place to, Place from, size_t bytes) { return (Task){.kind = TASK_COPY, .to = to, .from = from, .bytes = bytes}; }
+static Task copy(Place to, Place from, size_t bytes) {
+    return (Task){.kind = TASK_COPY, .to = to, .from = from, .bytes = bytes};
+}
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
     return transfer(copy(on_device(to), on_host(from), bytes), NULL, AWAIT_END);
@@ -114,7 +118,9 @@ CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
     return transfer(copy(on_host(to), on_device(from), bytes), NULL, AWAIT_END);
 }
 
-CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) { return cuMemcpyDtoDAsync(to, from, bytes, NULL); }
+CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+    return cuMemcpyDtoDAsync(to, from, bytes, NULL);
+}
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
     return transfer(copy(on_device(to), on_host(from), bytes), stream, RETURN_AT_ONCE);
@@ -147,6 +153,12 @@ CUresult cuMemsetD32Async(CUdeviceptr start, unsigned value, size_t count, CUstr
     return set(start, value, sizeof value, count, stream);
 }
 
-CUresult cuMemsetD8(CUdeviceptr start, unsigned char value, size_t count) { return set(start, value, sizeof value, count, NULL); }
-CUresult cuMemsetD16(CUdeviceptr start, unsigned short value, size_t count) { return set(start, value, sizeof value, count, NULL); }
-CUresult cuMemsetD32(CUdeviceptr start, unsigned value, size_t count) { return set(start, value, sizeof value, count, NULL); }
+CUresult cuMemsetD8(CUdeviceptr start, unsigned char value, size_t count) {
+    return set(start, value, sizeof value, count, NULL);
+}
+CUresult cuMemsetD16(CUdeviceptr start, unsigned short value, size_t count) {
+    return set(start, value, sizeof value, count, NULL);
+}
+CUresult cuMemsetD32(CUdeviceptr start, unsigned value, size_t count) {
+    return set(start, value, sizeof value, count, NULL);
+}

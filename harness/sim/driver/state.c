@@ -60,10 +60,13 @@ bool handle_is(const void *handle, HandleKind kind) {
 }
 
 CUresult handle_check(const void *handle, HandleKind kind) {
-    static const char *const NOUNS[] = {"context", "stream", "event", "graph", "executable graph", "library", "kernel", "function"};
+    static const char *const NOUNS[] = {"context",          "stream",  "event",  "graph",
+                                        "executable graph", "library", "kernel", "function"};
     TRY(driver_check_started());
     if (handle_is(handle, kind)) return CUDA_SUCCESS;
     const bool is_graph = kind == HANDLE_GRAPH || kind == HANDLE_GRAPH_EXEC;
-    const CUresult code = kind == HANDLE_CONTEXT ? CUDA_ERROR_INVALID_CONTEXT : is_graph ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_HANDLE;
+    const CUresult code = kind == HANDLE_CONTEXT ? CUDA_ERROR_INVALID_CONTEXT
+                          : is_graph             ? CUDA_ERROR_INVALID_VALUE
+                                                 : CUDA_ERROR_INVALID_HANDLE;
     return REFUSE(code, "%p is not a live %s", handle, NOUNS[kind]);
 }

@@ -50,7 +50,8 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     TRY(context_current(&context));
     REQUIRE(stream != NULL && flags <= CU_STREAM_NON_BLOCKING);
     *stream = must_have(malloc(sizeof **stream));
-    **stream = (struct CUstream_st){.context = context, .context_id = context->id, .blocking = flags == CU_STREAM_DEFAULT};
+    **stream =
+        (struct CUstream_st){.context = context, .context_id = context->id, .blocking = flags == CU_STREAM_DEFAULT};
     handle_add(*stream, HANDLE_STREAM);
     return CUDA_SUCCESS;
 }
@@ -86,7 +87,8 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
     TRY(context_current(&context));
     REQUIRE(event != NULL && flags <= (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING));
     *event = must_have(malloc(sizeof **event));
-    **event = (struct CUevent_st){.context = context, .context_id = context->id, .timed = !(flags & CU_EVENT_DISABLE_TIMING)};
+    **event =
+        (struct CUevent_st){.context = context, .context_id = context->id, .timed = !(flags & CU_EVENT_DISABLE_TIMING)};
     handle_add(*event, HANDLE_EVENT);
     return CUDA_SUCCESS;
 }
@@ -110,9 +112,11 @@ CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) 
     TRY(stream_context(stream, &context));
     TRY(check_event(event));
     REQUIRE(flags <= CU_EVENT_RECORD_EXTERNAL);
-    if (event->context != context) return REFUSE(CUDA_ERROR_INVALID_HANDLE, "the event and the stream have different contexts");
+    if (event->context != context)
+        return REFUSE(CUDA_ERROR_INVALID_HANDLE, "the event and the stream have different contexts");
     const bool capturing = stream_is_capturing(stream);
-    if (flags && !capturing) return REFUSE(CUDA_ERROR_ILLEGAL_STATE, "an external event needs a stream that is capturing");
+    if (flags && !capturing)
+        return REFUSE(CUDA_ERROR_ILLEGAL_STATE, "an external event needs a stream that is capturing");
     /* In a graph, an ordinary event only marks a dependency, and has no time. */
     event->captured = capturing && !flags;
     return event->captured ? CUDA_SUCCESS : stream_submit(stream, &(Task){.kind = TASK_RECORD, .event = event});

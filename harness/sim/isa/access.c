@@ -20,7 +20,8 @@ static void take_cache_hints(Statement *statement) {
     TAKE_CHOICE(statement, "ca", "cg", "cs", "lu", "cv", "wb", "wt");
     for (u32 i = 0; i < statement->modifier_count; i++) {
         const char *modifier = statement->modifiers[i];
-        if (modifier && (strncmp(modifier, "L1::", 4) == 0 || strncmp(modifier, "L2::", 4) == 0)) take(statement, modifier);
+        if (modifier && (strncmp(modifier, "L1::", 4) == 0 || strncmp(modifier, "L2::", 4) == 0))
+            take(statement, modifier);
     }
 }
 
@@ -29,7 +30,9 @@ static void take_ordering(Statement *statement, Reference *reference) {
     const int order = TAKE_CHOICE(statement, "acquire", "release", "acq_rel", "relaxed");
     TAKE_CHOICE(statement, "cta", "cluster", "gpu", "sys", "weak");
     const bool is_atomic = order >= 0 || is_named(statement, "atom") || is_named(statement, "red");
-    reference->access.strength = is_atomic ? STRENGTH_ATOMIC : take(statement, "volatile") ? STRENGTH_VOLATILE : STRENGTH_WEAK;
+    reference->access.strength = is_atomic                     ? STRENGTH_ATOMIC
+                                 : take(statement, "volatile") ? STRENGTH_VOLATILE
+                                                               : STRENGTH_WEAK;
     reference->releases = order == RELEASE || order == BOTH;
     /* Code that waits on a flag often leaves out the reader's fence, and is right on every GPU. */
     reference->acquires = reference->access.strength != STRENGTH_WEAK;
@@ -42,7 +45,8 @@ static void settle_space(Statement *statement, const Operand *base, Access *acce
     const Program *program = statement->parser->program;
     if (access->space == SPACE_GENERIC && symbol.kind == SYMBOL_VARIABLE)
         access->space = program->variables.items[symbol.index].space;
-    access->in_registers = access->space == SPACE_PARAM && (symbol.kind == SYMBOL_LOCAL || !statement->parser->body.function->is_kernel);
+    access->in_registers =
+        access->space == SPACE_PARAM && (symbol.kind == SYMBOL_LOCAL || !statement->parser->body.function->is_kernel);
     if (access->in_registers || symbol.kind == SYMBOL_LOCAL) access->space = SPACE_LOCAL;
 }
 
@@ -82,7 +86,8 @@ static void acquire(Warp *warp, const Op *op) {
     races_acquire(warp);
 }
 
-Op *emit_access(Statement *statement, Handler *handler, const Reference *reference, Intent intent, u32 outputs, u32 inputs) {
+Op *emit_access(Statement *statement, Handler *handler, const Reference *reference, Intent intent, u32 outputs,
+                u32 inputs) {
     const Space space = reference->access.space;
     if (intent & INTENT_WRITE) note_shared_store(statement, &reference->access);
     if (reference->releases) emit(statement, release, 0, 0);

@@ -18,7 +18,8 @@ Space take_space(Statement *statement);
 Reference take_reference(Statement *statement, u32 index, Space space, u32 bytes);
 
 /* An op on that reference, whose address is in[0]; the caller's inputs start at 1. */
-Op *emit_access(Statement *statement, Handler *handler, const Reference *reference, Intent intent, u32 outputs, u32 inputs);
+Op *emit_access(Statement *statement, Handler *handler, const Reference *reference, Intent intent, u32 outputs,
+                u32 inputs);
 
 /* Follows the access, if it acquires. */
 void emit_acquire(Statement *statement, const Reference *reference);

@@ -13,7 +13,8 @@ static void read_source(Warp *warp, const Op *op, PendingCopy *copy) {
         const u32 size = sizes[lowest_one(left)];
         const LaneMask lanes = left & lanes_equal(sizes, size);
         if (size > copy->bytes)
-            warp_fault(warp, lowest_one(left), CUDA_ERROR_ILLEGAL_INSTRUCTION, "cp.async of %u bytes from a source of %u", copy->bytes, size);
+            warp_fault(warp, lowest_one(left), CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                       "cp.async of %u bytes from a source of %u", copy->bytes, size);
         const Access source = {.space = SPACE_GLOBAL, .bytes = copy->bytes, .used = low_bits(size)};
         Span span;
         EACH_SPAN(span, warp, &source, &addresses, lanes, INTENT_READ) {
@@ -26,7 +27,8 @@ static void read_source(Warp *warp, const Op *op, PendingCopy *copy) {
 /* Its inputs are the target, the source and the source's size; its option is the source's offset. */
 static void start_copy(Warp *warp, const Op *op) {
     if (warp->copies.count == MAX_PENDING_COPIES)
-        warp_fault(warp, lowest_one(warp->active), CUDA_ERROR_LAUNCH_FAILED, "missing wait: cp.async is never waited for");
+        warp_fault(warp, lowest_one(warp->active), CUDA_ERROR_LAUNCH_FAILED,
+                   "missing wait: cp.async is never waited for");
     Addresses addresses;
     op_addresses(warp, op, &addresses);
     Span target;
@@ -34,7 +36,8 @@ static void start_copy(Warp *warp, const Op *op) {
     races_start_copy(warp, &op->access, &target);
 
     PendingCopy *copy = list_push(&warp->block->arena, &warp->copies);
-    *copy = (PendingCopy){.offsets = target.offsets, .groups = warp->copy_groups, .lanes = warp->active, .bytes = op->access.bytes};
+    *copy = (PendingCopy){
+        .offsets = target.offsets, .groups = warp->copy_groups, .lanes = warp->active, .bytes = op->access.bytes};
     const bool was_loading = warp->loading;
     read_source(warp, op, copy);
     warp->loading = was_loading;
@@ -74,7 +77,8 @@ static Value source_size(Statement *statement, u32 bytes, bool has_policy) {
     if (statement->operand_count < 4U + has_policy) return whole;
     const Operand *operand = operand_at(statement, 3);
     Symbol symbol = {0};
-    const bool is_flag = operand->kind == OPERAND_NAME && scope_find(statement->parser->scope, operand->token.text, &symbol) &&
+    const bool is_flag = operand->kind == OPERAND_NAME &&
+                         scope_find(statement->parser->scope, operand->token.text, &symbol) &&
                          symbol.kind == SYMBOL_REGISTER && symbol.type->kind == KIND_PREDICATE;
     return is_flag ? APPLY(statement, &size_unless, input_word(statement, 3), whole) : input_word(statement, 3);
 }

@@ -18,10 +18,12 @@ static u64 updated_float(const Update *update, u64 old, u64 b, bool in_global) {
     const Format format = update->type->format;
     if (update->type->bits == 64) return bits_of_f64(f64_of_bits(old) + f64_of_bits(b));
     if (format == FORMAT_NATIVE && !in_global) return bits_of_f32(f32_of_bits(old) + f32_of_bits(b));
-    if (format == FORMAT_NATIVE) return bits_of_f32(f32_flushed(f32_flushed(f32_of_bits(old)) + f32_flushed(f32_of_bits(b))));
+    if (format == FORMAT_NATIVE)
+        return bits_of_f32(f32_flushed(f32_flushed(f32_of_bits(old)) + f32_flushed(f32_of_bits(b))));
     u64 result = 0;
     for (u32 shift = 0; shift < update->type->bits; shift += 16) {
-        const f32 value = combine_floats(update->operation, format_widen(old >> shift, format), format_widen(b >> shift, format));
+        const f32 value =
+            combine_floats(update->operation, format_widen(old >> shift, format), format_widen(b >> shift, format));
         result |= (u64)format_narrow(value, (Narrowing){.format = format}) << shift;
     }
     return result;
@@ -83,7 +85,8 @@ static void update_lanes(Warp *warp, const Op *op) {
             for (u32 i = 0; i < op->outputs; i++) {
                 u8 *at = span.base + span.offsets.lane[lane] + (size_t)i * op->access.piece;
                 const u64 b = lane_value(warp, op->in[2 + i], lane), c = lane_value(warp, op->in[1], lane);
-                put_u64(rows_of(warp, op->out[i]), lane, update_memory(warp, &update, at, b, c, span.space == SPACE_GLOBAL));
+                put_u64(rows_of(warp, op->out[i]), lane,
+                        update_memory(warp, &update, at, b, c, span.space == SPACE_GLOBAL));
             }
         }
     }
@@ -96,7 +99,8 @@ bool decode_atomic(Statement *statement) {
     const Type *type = take_type(statement);
     const u32 length = take_vector_length(statement), address_operand = returns;
     take(statement, "noftz");
-    require(statement, operation >= 0 && (type->kind != KIND_FLOAT || operation == ADD || type->format != FORMAT_NATIVE));
+    require(statement,
+            operation >= 0 && (type->kind != KIND_FLOAT || operation == ADD || type->format != FORMAT_NATIVE));
     Reference reference = take_reference(statement, address_operand, take_space(statement), length * type->bits / 8);
     if (statement->lacking) return true;
     reference.access.piece = type->bits / 8;
@@ -109,7 +113,8 @@ bool decode_atomic(Statement *statement) {
     Op *op = emit_access(statement, update_lanes, &reference, INTENT_UPDATE, length, 1 + length);
     op->option = type_number(type) * OPERATIONS + operation;
     memcpy(op->in + 1, inputs, (1 + length) * sizeof *inputs);
-    for (u32 i = 0; returns && i < length; i++) op->out[i] = register_of(statement, &operand_parts(statement, 0, length)[i]);
+    for (u32 i = 0; returns && i < length; i++)
+        op->out[i] = register_of(statement, &operand_parts(statement, 0, length)[i]);
     emit_acquire(statement, &reference);
     return true;
 }

@@ -147,7 +147,8 @@ static void decode_bfind(Statement *statement) {
     const Type *type = take_type(statement);
     const Formula *formula = type->kind == KIND_SIGNED ? &highest_unlike_sign : &highest_one;
     const Value place = APPLY(statement, formula, wide_input(statement, 1, type));
-    assign(statement, take(statement, "shiftamt") ? APPLY_WITH(statement, &distance_from_top, type->bits, place) : place);
+    assign(statement,
+           take(statement, "shiftamt") ? APPLY_WITH(statement, &distance_from_top, type->bits, place) : place);
 }
 
 static u32 nth_one(u32 mask, u32 base, s32 offset) {

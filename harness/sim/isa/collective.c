@@ -15,7 +15,10 @@ static void shuffle(Warp *warp, const Op *op) {
     EACH_LANE(lane) {
         const s32 self = (s32)lane, b = (s32)(operands[lane] % LANES), segment = (s32)((controls[lane] >> 8) % LANES);
         const s32 bound = (self & segment) | ((s32)(controls[lane] % LANES) & ~segment);
-        const s32 wanted = mode == UP ? self - b : mode == DOWN ? self + b : mode == BUTTERFLY ? self ^ b : (self & segment) | (b & ~segment);
+        const s32 wanted = mode == UP          ? self - b
+                           : mode == DOWN      ? self + b
+                           : mode == BUTTERFLY ? self ^ b
+                                               : (self & segment) | (b & ~segment);
         const bool valid = mode == UP ? wanted >= bound : wanted <= bound;
         sources.lane[lane] = valid ? wanted : self;
         present.lane[lane] = (warp->members.lane[lane] & live) >> sources.lane[lane] & 1;
@@ -47,7 +50,10 @@ static void vote(Warp *warp, const Op *op) {
     u32 *out = row_of(warp, op->out[0].low);
     EACH_LANE(lane) {
         const LaneMask voters = warp->members.lane[lane] & live, votes = all_votes & voters;
-        out[lane] = mode == BALLOT ? votes : mode == ALL ? votes == voters : mode == ANY ? votes != 0 : votes == voters || votes == 0;
+        out[lane] = mode == BALLOT ? votes
+                    : mode == ALL  ? votes == voters
+                    : mode == ANY  ? votes != 0
+                                   : votes == voters || votes == 0;
     }
 }
 
@@ -112,7 +118,8 @@ static void decode_redux(Statement *statement) {
     const Type *type = take_type(statement);
     require(statement, type->kind != KIND_FLOAT);
     const int reduction = TAKE_CHOICE(statement, "add", "and", "or", "xor", "min", "max");
-    emit_over_lanes(statement, reduce, type, reduction + (reduction >= MIN && type->kind == KIND_SIGNED ? SIGNED_MIN - MIN : 0));
+    emit_over_lanes(statement, reduce, type,
+                    reduction + (reduction >= MIN && type->kind == KIND_SIGNED ? SIGNED_MIN - MIN : 0));
 }
 
 static void active_mask(Warp *warp, const Op *op) { row_fill(row_of(warp, op->out[0].low), warp->active); }
@@ -124,8 +131,10 @@ static void decode_activemask(Statement *statement) {
 }
 
 bool decode_collective(Statement *statement) {
-    static const Decoder DECODERS[] = {{"shfl", decode_shfl},   {"vote", decode_vote},
-                                       {"match", decode_match}, {"redux", decode_redux},
+    static const Decoder DECODERS[] = {{"shfl", decode_shfl},
+                                       {"vote", decode_vote},
+                                       {"match", decode_match},
+                                       {"redux", decode_redux},
                                        {"activemask", decode_activemask}};
     return decode_by_name(statement, DECODERS, COUNT_OF(DECODERS));
 }

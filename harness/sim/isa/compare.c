@@ -28,8 +28,7 @@ static const struct {
     {"nan", UNORDERED},
 };
 
-#define HOLDS(a, b) \
-    ((((a) < (b)) & option) | (((a) == (b)) & option / EQUAL) | (((a) > (b)) & option / GREATER))
+#define HOLDS(a, b) ((((a) < (b)) & option) | (((a) == (b)) & option / EQUAL) | (((a) > (b)) & option / GREATER))
 #define HOLDS_FOR_FLOATS(a, b) (HOLDS(a, b) | (isunordered(a, b) & option / UNORDERED))
 
 FORMULA_2(compare_u32, u32, u32, u32, HOLDS(a, b));
@@ -67,8 +66,10 @@ static Value comparable(Statement *statement, const Test *test, Value value, boo
 
 static Value compared(Statement *statement, const Test *test, Value a, Value b, bool upper) {
     static const Formula *const FORMULAS[][2] = {
-        [KIND_BITS] = {&compare_u32, &compare_u64},   [KIND_UNSIGNED] = {&compare_u32, &compare_u64},
-        [KIND_SIGNED] = {&compare_s32, &compare_s64}, [KIND_FLOAT] = {&compare_f32, &compare_f64},
+        [KIND_BITS] = {&compare_u32, &compare_u64},
+        [KIND_UNSIGNED] = {&compare_u32, &compare_u64},
+        [KIND_SIGNED] = {&compare_s32, &compare_s64},
+        [KIND_FLOAT] = {&compare_f32, &compare_f64},
         [KIND_PREDICATE] = {NULL, NULL},
     };
     a = comparable(statement, test, a, upper);
@@ -90,7 +91,9 @@ static void decode_setp(Statement *statement) {
     const Operand *second = NULL, *first = operand_pair(statement, 0, &second);
     const Value result = outcome(statement, &test, false, false);
     /* The second predicate is for the upper values of a pair, and otherwise the opposite of the first. */
-    if (second) assign_to(statement, register_of(statement, second), outcome(statement, &test, test.type->pair, !test.type->pair));
+    if (second)
+        assign_to(statement, register_of(statement, second),
+                  outcome(statement, &test, test.type->pair, !test.type->pair));
     assign_to(statement, register_of(statement, first), result);
 }
 
@@ -104,7 +107,8 @@ static void decode_set(Statement *statement) {
     const Test test = take_test(statement);
     Value result = APPLY(statement, &select_32, yes, no, outcome(statement, &test, false, false));
     if (test.type->pair)
-        result = paired(statement, result, APPLY(statement, &select_32, yes, no, outcome(statement, &test, true, false)), 16);
+        result = paired(statement, result,
+                        APPLY(statement, &select_32, yes, no, outcome(statement, &test, true, false)), 16);
     assign(statement, result);
 }
 
@@ -130,7 +134,8 @@ FORMULA_1(in_classes_f64, u32, f64, option >> fpclassify(a) & 1);
 
 static void decode_testp(Statement *statement) {
     enum { NORMAL = 1 << FP_NORMAL | 1 << FP_ZERO, FINITE = NORMAL | 1 << FP_SUBNORMAL };
-    static const u32 CLASSES[] = {FINITE, 1 << FP_INFINITE, FINITE | 1 << FP_INFINITE, 1 << FP_NAN, NORMAL, 1 << FP_SUBNORMAL};
+    static const u32 CLASSES[] = {FINITE,      1 << FP_INFINITE, FINITE | 1 << FP_INFINITE,
+                                  1 << FP_NAN, NORMAL,           1 << FP_SUBNORMAL};
     const Type *type = take_type(statement);
     const int test = TAKE_CHOICE(statement, "finite", "infinite", "number", "notanumber", "normal", "subnormal");
     require(statement, test >= 0);
@@ -140,7 +145,10 @@ static void decode_testp(Statement *statement) {
 }
 
 bool decode_compare(Statement *statement) {
-    static const Decoder DECODERS[] = {
-        {"setp", decode_setp}, {"selp", decode_selp}, {"set", decode_set}, {"slct", decode_slct}, {"testp", decode_testp}};
+    static const Decoder DECODERS[] = {{"setp", decode_setp},
+                                       {"selp", decode_selp},
+                                       {"set", decode_set},
+                                       {"slct", decode_slct},
+                                       {"testp", decode_testp}};
     return decode_by_name(statement, DECODERS, COUNT_OF(DECODERS));
 }

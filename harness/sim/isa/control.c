@@ -44,7 +44,8 @@ static void decode_call(Statement *statement) {
     const Operand *callee = operand_at(statement, has_results);
     Value addresses[MAX_CALL_ARGUMENTS];
     u32 count = 0;
-    for (u32 i = 0; i < statement->operand_count; i++) count = add_addresses(statement, &statement->operands[i], addresses, count);
+    for (u32 i = 0; i < statement->operand_count; i++)
+        count = add_addresses(statement, &statement->operands[i], addresses, count);
     require(statement, callee->kind == OPERAND_NAME);
     take(statement, "uni");
     if (statement->lacking) return;

@@ -98,12 +98,14 @@ static Value write_float(Statement *statement, const Conversion *conversion, Val
 }
 
 static Value convert_to_float(Statement *statement, const Conversion *conversion) {
-    if (conversion->from->kind != KIND_FLOAT) return write_float(statement, conversion, read_integer(statement, conversion));
+    if (conversion->from->kind != KIND_FLOAT)
+        return write_float(statement, conversion, read_integer(statement, conversion));
     /* Of two separate sources, the first goes to the upper half. */
     const u32 lower_operand = conversion->to->pair && !conversion->from->pair ? 2 : 1;
     const Value lower = write_float(statement, conversion, read_float(statement, conversion, lower_operand, false));
     if (!conversion->to->pair) return lower;
-    const Value upper = write_float(statement, conversion, read_float(statement, conversion, 1, conversion->from->pair));
+    const Value upper =
+        write_float(statement, conversion, read_float(statement, conversion, 1, conversion->from->pair));
     return paired(statement, lower, upper, conversion->to->bits / 2);
 }
 

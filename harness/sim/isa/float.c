@@ -32,8 +32,10 @@ static inline f32 coarse_tanh(f32 x) {
 }
 
 /* The other operand wins over a NaN, and -0 is less than +0. */
-#define LEAST(Type, a, b) ((a) == (b) ? Type##_of_bits(bits_of_##Type(a) | bits_of_##Type(b)) : (a) < (b) || (b) != (b) ? (a) : (b))
-#define GREATEST(Type, a, b) ((a) == (b) ? Type##_of_bits(bits_of_##Type(a) & bits_of_##Type(b)) : (a) > (b) || (b) != (b) ? (a) : (b))
+#define LEAST(Type, a, b) \
+    ((a) == (b) ? Type##_of_bits(bits_of_##Type(a) | bits_of_##Type(b)) : (a) < (b) || (b) != (b) ? (a) : (b))
+#define GREATEST(Type, a, b) \
+    ((a) == (b) ? Type##_of_bits(bits_of_##Type(a) & bits_of_##Type(b)) : (a) > (b) || (b) != (b) ? (a) : (b))
 
 FORMULA_2(add_f32, f32, f32, f32, a + b);
 FORMULA_2(add_f64, f64, f64, f64, a + b);

@@ -25,7 +25,8 @@ f32 format_widen(u32 bits, Format format) {
     const u32 magnitude = bits & low_bits(width), exponent = magnitude >> layout->fraction_bits;
     const f32 sign = bits >> width & 1 ? -1 : 1;
     if (magnitude > layout->largest) return magnitude & low_bits(layout->fraction_bits) ? NAN : sign * INFINITY;
-    const u32 significand = (magnitude & low_bits(layout->fraction_bits)) | (u32)(exponent > 0) << layout->fraction_bits;
+    const u32 significand = (magnitude & low_bits(layout->fraction_bits)) | (u32)(exponent > 0)
+                                                                                << layout->fraction_bits;
     return sign * ldexpf((f32)significand, (int)larger(exponent, 1) - bias_of(layout) - (int)layout->fraction_bits);
 }
 
@@ -52,8 +53,8 @@ u32 format_narrow(f32 value, Narrowing narrowing) {
     if (exponent > 1) result += (u64)(exponent - 1) << layout->fraction_bits;
 
     if (result > layout->largest) {
-        const bool overflows = isinf(value) || narrowing.rounding == ROUND_NEAREST || narrowing.rounding == ROUND_AWAY ||
-                               rounds_outward(narrowing.rounding, negative);
+        const bool overflows = isinf(value) || narrowing.rounding == ROUND_NEAREST ||
+                               narrowing.rounding == ROUND_AWAY || rounds_outward(narrowing.rounding, negative);
         result = layout->largest + (overflows && !narrowing.finite);
     }
     return (result | (u32)negative << (layout->exponent_bits + layout->fraction_bits)) << layout->padding;
@@ -65,7 +66,8 @@ enum { F16_SHIFT = 13, F16_INFINITY = 0x7c00, HALF_SIGN = 0x8000, HALF_NAN = 0x7
 
 ALWAYS_INLINE u32 widen_f16(u32 half) {
     const u32 magnitude = half & HALF_NAN;
-    const u32 normal = ((magnitude << F16_SHIFT) + F16_REBIAS) | (all_ones_if(magnitude >= F16_INFINITY) & F32_INFINITY);
+    const u32 normal =
+        ((magnitude << F16_SHIFT) + F16_REBIAS) | (all_ones_if(magnitude >= F16_INFINITY) & F32_INFINITY);
     const u32 subnormal = bits_of_f32((f32)(s32)magnitude * 0x1p-24F);
     return (magnitude >> LAYOUTS[FORMAT_F16].fraction_bits ? normal : subnormal) | (half & HALF_SIGN) << 16;
 }
@@ -88,7 +90,8 @@ ALWAYS_INLINE u32 flush_f16(u32 half) { return half & F16_INFINITY ? half : half
 enum { OPTION_FIELD = 8 };
 
 static inline Narrowing narrowing_of(u32 option) {
-    return (Narrowing){option % OPTION_FIELD, option / OPTION_FIELD % OPTION_FIELD, option / OPTION_FIELD / OPTION_FIELD};
+    return (Narrowing){option % OPTION_FIELD, option / OPTION_FIELD % OPTION_FIELD,
+                       option / OPTION_FIELD / OPTION_FIELD};
 }
 
 FORMULA_1(from_f16, u32, u32, widen_f16(a >> option));
@@ -97,11 +100,12 @@ FORMULA_1(from_any, f32, u32, format_widen(a, option));
 FORMULA_1(to_f16, u32, u32, narrow_f16(a));
 FORMULA_1(to_bf16, u32, u32, (a & F32_MAGNITUDE) > F32_INFINITY ? HALF_NAN : nearest_even(a, 16));
 FORMULA_1(to_any, u32, f32, format_narrow(a, narrowing_of(option)));
-FORMULA_1(flush_f32, u32, u32, a & F32_INFINITY ? a : a & ~(u32)F32_MAGNITUDE);
+FORMULA_1(flush_f32, u32, u32, a &F32_INFINITY ? a : a & ~(u32)F32_MAGNITUDE);
 FORMULA_1(flush_f64, f64, f64, fabs(a) < DBL_MIN ? copysign(0, a) : a);
 FORMULA_1(flush_f16_pair, u32, u32, flush_f16((u16)a) | flush_f16(a >> 16) << 16);
-FORMULA_1(flush_bf16_pair, u32, u32, (a & (F32_INFINITY >> 16) ? (u16)a : a & HALF_SIGN) |
-                                         (a & F32_INFINITY ? a >> 16 : a >> 16 & HALF_SIGN) << 16);
+FORMULA_1(flush_bf16_pair, u32, u32,
+          (a & (F32_INFINITY >> 16) ? (u16)a : a & HALF_SIGN) | (a & F32_INFINITY ? a >> 16 : a >> 16 & HALF_SIGN)
+                                                                    << 16);
 FORMULA_1(saturate_f32, f32, f32, a > 0 ? (a < 1 ? a : 1) : 0);
 FORMULA_1(saturate_f64, f64, f64, a > 0 ? (a < 1 ? a : 1) : 0);
 FORMULA_1(rectify, f32, f32, a <= 0 ? 0 : a);

@@ -42,19 +42,19 @@ ALWAYS_INLINE void put_f32(Rows rows, u32 lane, f32 value) {
 
 ALWAYS_INLINE void put_f64(Rows rows, u32 lane, f64 value) { put_u64(rows, lane, bits_of_f64(value)); }
 
-#define FORMULA(name, count, Result, A, B, C, D, expression)                                                     \
-    static void name##_lanes(Warp *warp, const Op *op) {                                                         \
-        const Rows out = rows_of(warp, op->out[0]), in_a = rows_of(warp, op->in[0]);                             \
+#define FORMULA(name, count, Result, A, B, C, D, expression)                                                          \
+    static void name##_lanes(Warp *warp, const Op *op) {                                                              \
+        const Rows out = rows_of(warp, op->out[0]), in_a = rows_of(warp, op->in[0]);                                  \
         const Rows in_b = rows_of(warp, op->in[1]), in_c = rows_of(warp, op->in[2]), in_d = rows_of(warp, op->in[3]); \
-        __attribute__((unused)) const u32 option = op->option;                                                   \
-        EACH_LANE(lane) {                                                                                        \
-            const A a = get_##A(in_a, lane);                                                                     \
-            __attribute__((unused)) const B b = (count) > 1 ? get_##B(in_b, lane) : 0;                           \
-            __attribute__((unused)) const C c = (count) > 2 ? get_##C(in_c, lane) : 0;                           \
-            __attribute__((unused)) const D d = (count) > 3 ? get_##D(in_d, lane) : 0;                           \
-            put_##Result(out, lane, expression);                                                                 \
-        }                                                                                                        \
-    }                                                                                                            \
+        __attribute__((unused)) const u32 option = op->option;                                                        \
+        EACH_LANE(lane) {                                                                                             \
+            const A a = get_##A(in_a, lane);                                                                          \
+            __attribute__((unused)) const B b = (count) > 1 ? get_##B(in_b, lane) : 0;                                \
+            __attribute__((unused)) const C c = (count) > 2 ? get_##C(in_c, lane) : 0;                                \
+            __attribute__((unused)) const D d = (count) > 3 ? get_##D(in_d, lane) : 0;                                \
+            put_##Result(out, lane, expression);                                                                      \
+        }                                                                                                             \
+    }                                                                                                                 \
     static const Formula name = {name##_lanes, count, sizeof(Result) > sizeof(u32)}
 
 #define FORMULA_1(name, Result, A, expression) FORMULA(name, 1, Result, A, u32, u32, u32, expression)

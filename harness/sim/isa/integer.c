@@ -1,7 +1,9 @@
 /* Integer arithmetic. */
 #include "harness/sim/isa/lower.h"
 
-static inline s32 clamp_to_s32(s64 value) { return value < INT32_MIN ? INT32_MIN : value > INT32_MAX ? INT32_MAX : value; }
+static inline s32 clamp_to_s32(s64 value) {
+    return value < INT32_MIN ? INT32_MIN : value > INT32_MAX ? INT32_MAX : value;
+}
 
 /* PTX leaves division by zero to the machine; this gives all ones, as NVIDIA's do. */
 static inline u64 signed_quotient(s64 a, s64 b) { return b == 0 ? UINT64_MAX : b == -1 ? -(u64)a : (u64)(a / b); }
@@ -80,7 +82,8 @@ static Value apply_to_half(Statement *statement, const ByType formulas, const Ty
 static void assign_simple(Statement *statement, const ByType formulas, const Type *type) {
     const bool relu = take(statement, "relu");
     const Value lower = apply_to_half(statement, formulas, type, false, relu);
-    assign(statement, type->pair ? paired(statement, lower, apply_to_half(statement, formulas, type, true, relu), 16) : lower);
+    assign(statement,
+           type->pair ? paired(statement, lower, apply_to_half(statement, formulas, type, true, relu), 16) : lower);
 }
 
 /* a + b or a - b, with the carry flag going in and coming out as the instruction says. */

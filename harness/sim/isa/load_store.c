@@ -81,7 +81,8 @@ static void load(Warp *warp, const Op *op) {
 static void load_parameter(Warp *warp, const Op *op) {
     const u8 *at = warp->block->launch->parameters + op->option;
     for (u32 i = 0; i < op->outputs; i++, at += op->access.piece)
-        row_fill(row_of(warp, op->out[i].low), op->access.piece == 4 ? load_piece(at, 4) : load_piece(at, op->access.piece));
+        row_fill(row_of(warp, op->out[i].low),
+                 op->access.piece == 4 ? load_piece(at, 4) : load_piece(at, op->access.piece));
 }
 
 /* The lanes whose bytes equal those in memory. */
@@ -92,7 +93,8 @@ static LaneMask lanes_agreeing(const Span *span, u32 *const *rows, u32 count, u3
     move(span, stored_rows, count, piece, READ);
     Row differences = {0};
     const u32 mask = low_bits(8ULL * piece);
-    for (u32 i = 0; i < count; i++) EACH_LANE(lane) differences.lane[lane] |= (stored[i].lane[lane] ^ rows[i][lane]) & mask;
+    for (u32 i = 0; i < count; i++)
+        EACH_LANE(lane) differences.lane[lane] |= (stored[i].lane[lane] ^ rows[i][lane]) & mask;
     return lanes_equal(differences.lane, 0);
 }
 
@@ -208,10 +210,17 @@ static void decode_policy(Statement *statement) {
 
 bool decode_load_store(Statement *statement) {
     static const Decoder DECODERS[] = {
-        {"ld", decode_ld},          {"ldu", decode_ld},           {"st", decode_st},
-        {"fence", decode_fence},    {"membar", decode_fence},     {"prefetch", decode_hint},
-        {"prefetchu", decode_hint}, {"nanosleep", decode_hint},   {"griddepcontrol", decode_hint},
-        {"applypriority", decode_hint}, {"createpolicy", decode_policy},
+        {"ld", decode_ld},
+        {"ldu", decode_ld},
+        {"st", decode_st},
+        {"fence", decode_fence},
+        {"membar", decode_fence},
+        {"prefetch", decode_hint},
+        {"prefetchu", decode_hint},
+        {"nanosleep", decode_hint},
+        {"griddepcontrol", decode_hint},
+        {"applypriority", decode_hint},
+        {"createpolicy", decode_policy},
     };
     return decode_by_name(statement, DECODERS, COUNT_OF(DECODERS));
 }

@@ -1,6 +1,6 @@
 #include "harness/sim/isa/lower.h"
 
-FORMULA_1(zero_extend, u32, u32, a & (UINT32_MAX >> option));
+FORMULA_1(zero_extend, u32, u32, a &(UINT32_MAX >> option));
 FORMULA_1(sign_extend, u32, u32, (s32)(a << option) >> option);
 FORMULA_1(sign_word, u32, s32, a >> 31);
 FORMULA_1(shift_down, u32, u32, a >> option);

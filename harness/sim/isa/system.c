@@ -68,7 +68,10 @@ static const char *print_conversion(Caller *caller, const char *format, FILE *ou
     char conversion[CONVERSION_BYTES];
     const bool is_integer = strchr("diouxX", kind);
     snprintf(conversion, sizeof conversion, "%%%.*s*.*%s%c", flag_count, flags,
-             is_integer && is_long ? "ll" : is_integer && is_short ? "h" : "", kind);
+             is_integer && is_long    ? "ll"
+             : is_integer && is_short ? "h"
+                                      : "",
+             kind);
     if (kind == 's')
         fprintf(out, conversion, width, precision, read_text(caller, next_argument(caller, sizeof(u64))).text);
     else if (kind == 'p')
@@ -111,8 +114,8 @@ static void fail_assertion(Warp *warp, const Op *op) {
     const Caller caller = {warp, lowest_one(warp->active), 0};
     const Text condition = read_text(&caller, read_parameter(&caller, 0, sizeof(u64)));
     const Text file = read_text(&caller, read_parameter(&caller, 1, sizeof(u64)));
-    warp_fault(warp, caller.lane, CUDA_ERROR_ASSERT, "assertion `%.400s` failed at %.400s:%u", condition.text, file.text,
-               (u32)read_parameter(&caller, 2, sizeof(u32)));
+    warp_fault(warp, caller.lane, CUDA_ERROR_ASSERT, "assertion `%.400s` failed at %.400s:%u", condition.text,
+               file.text, (u32)read_parameter(&caller, 2, sizeof(u32)));
 }
 
 bool decode_system_call(Statement *statement, const char *name, const Value *addresses, u32 count) {

@@ -26,7 +26,8 @@ static void check_none_went_around(Warp *warp, const Path *path) {
     if (!leads_forward(path->at, block->departed, first, visited)) return;
     warp->op = path->at->last;
     warp_fault(warp, lowest_one(path->lanes), CUDA_ERROR_LAUNCH_FAILED,
-               "divergent barrier: thread %s went on without it", describe_thread(block->launch, block->departed_thread).text);
+               "divergent barrier: thread %s went on without it",
+               describe_thread(block->launch, block->departed_thread).text);
 }
 
 static u32 vote_result(const Barrier *barrier, BarrierKind kind) {
@@ -84,10 +85,11 @@ static void check_same_instruction(Warp *warp, const Path *path, const Barrier *
     const Op *op = path->at->last;
     const Launch *launch = warp->block->launch;
     const bool same_warp = barrier->first_thread / LANES == warp->index;
-    if (op == barrier->first || !(op->flags & barrier->first->flags & OP_ALIGNED) || (barrier->expected && !same_warp)) return;
+    if (op == barrier->first || !(op->flags & barrier->first->flags & OP_ALIGNED) || (barrier->expected && !same_warp))
+        return;
     warp_fault(warp, lowest_one(path->lanes), CUDA_ERROR_LAUNCH_FAILED,
-               "divergent barrier: thread %s waits at another one, at %s", describe_thread(launch, barrier->first_thread).text,
-               describe_place(launch, barrier->first).text);
+               "divergent barrier: thread %s waits at another one, at %s",
+               describe_thread(launch, barrier->first_thread).text, describe_place(launch, barrier->first).text);
 }
 
 static void join_barrier(Warp *warp, Path *path, u32 id) {
@@ -96,7 +98,8 @@ static void join_barrier(Warp *warp, Path *path, u32 id) {
     if (id >= BARRIERS || expected % LANES)
         warp_fault(warp, lane, CUDA_ERROR_ILLEGAL_INSTRUCTION, "there is no barrier %u of %u threads", id, expected);
     Barrier *barrier = &warp->block->barriers[id];
-    if (barrier->voters == 0) *barrier = (Barrier){.expected = expected, .first = op, .first_thread = thread_of(warp, lane)};
+    if (barrier->voters == 0)
+        *barrier = (Barrier){.expected = expected, .first = op, .first_thread = thread_of(warp, lane)};
     check_same_instruction(warp, path, barrier);
 
     barrier->lanes[warp->index] |= path->lanes;

@@ -25,7 +25,8 @@ void block_begin_launch(Block *block, const Launch *launch) {
     const Image *image = launch->image;
     block->launch = launch;
     block->warp_count = divide_up(launch_threads(launch), LANES);
-    block->checks_races = launch->mode == FTSIM_STRICT && (image->shared_arrays.count > 1 || launch->dynamic_shared_bytes);
+    block->checks_races =
+        launch->mode == FTSIM_STRICT && (image->shared_arrays.count > 1 || launch->dynamic_shared_bytes);
     races_begin_launch(block, shared_extent(launch));
     arena_free(&block->arena);
 

@@ -29,7 +29,8 @@ Phrase describe_place(const Launch *launch, const Op *op) {
         return phrase;
     }
     const SourcePlace *place = &op->source->place, *outermost = &op->source->outermost;
-    const size_t length = snprintf(phrase.text, sizeof phrase.text, "%s:%u", file_name(program, place->file), place->line);
+    const size_t length =
+        snprintf(phrase.text, sizeof phrase.text, "%s:%u", file_name(program, place->file), place->line);
     if (length < sizeof phrase.text && (place->file != outermost->file || place->line != outermost->line))
         snprintf(phrase.text + length, sizeof phrase.text - length, ", inlined at %s:%u",
                  file_name(program, outermost->file), outermost->line);

@@ -66,7 +66,8 @@ static void *work_off_queue(void *argument) {
     for (u64 first; (first = atomic_fetch_add(&queue->next_block, queue->blocks_per_claim)) < queue->end_block;) {
         for (u64 index = first; index < first + queue->blocks_per_claim && index < queue->end_block; index++) {
             if (run_block(worker, index)) continue;
-            for (u64 end = queue->end_block; index < end && !atomic_compare_exchange_weak(&queue->end_block, &end, index);)
+            for (u64 end = queue->end_block;
+                 index < end && !atomic_compare_exchange_weak(&queue->end_block, &end, index);)
                 continue;
             return NULL;
         }
@@ -103,7 +104,9 @@ static void run_all(Worker *worker) {
     Queue *queue = worker->queue;
     const u64 others = queue->end_block - 1;
     if (!run_block(worker, queue->next_block++) || others == 0) return;
-    const u64 worth = queue->launch->image->hears_other_blocks ? 1 : smaller(others, (u64)((f64)others * (f64)worker->steps / STEPS_WORTH_A_THREAD));
+    const u64 worth = queue->launch->image->hears_other_blocks
+                          ? 1
+                          : smaller(others, (u64)((f64)others * (f64)worker->steps / STEPS_WORTH_A_THREAD));
     queue->blocks_per_claim = divide_up(STEPS_PER_CLAIM, worker->steps);
     share_out(worker, worth > 1 ? smaller(smaller(worth, host_cores()), MAX_WORKERS) : 1);
 }

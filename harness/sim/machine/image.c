@@ -17,7 +17,8 @@ static size_t find_functions(Image *image, const Function **found) {
         const Function *caller = found[next];
         const size_t candidates = caller->calls_indirectly ? program->functions.count : 0;
         for (size_t i = 0; i < caller->callees.count + candidates; i++) {
-            const Function *callee = program->functions.items[i < candidates ? i : caller->callees.items[i - candidates]];
+            const Function *callee =
+                program->functions.items[i < candidates ? i : caller->callees.items[i - candidates]];
             if (seen[callee->index] || (i < candidates && !callee->address_taken)) continue;
             seen[callee->index] = true;
             found[count++] = callee;

@@ -13,8 +13,9 @@
 /* Rows may be the same row, but a lane must not depend on another. */
 #define EACH_LANE(lane) LANES_ARE_INDEPENDENT for (u32 lane = 0; lane < LANES; lane++)
 
-#define EACH_LANE_IN(lane, mask) \
-    for (u32 lane##_left = (mask), lane; lane##_left && (lane = lowest_one(lane##_left), 1); lane##_left &= lane##_left - 1)
+#define EACH_LANE_IN(lane, mask)                                                             \
+    for (u32 lane##_left = (mask), lane; lane##_left && (lane = lowest_one(lane##_left), 1); \
+         lane##_left &= lane##_left - 1)
 
 /* 1 << lane, from a table, which vectorises where a shift does not. */
 ALWAYS_INLINE LaneMask lane_bit(u32 lane) {
@@ -35,13 +36,9 @@ static inline LaneMask lanes_equal(const u32 *row, u32 value) {
 
 static inline LaneMask lanes_true(const u32 *row) { return ~lanes_equal(row, 0); }
 
-static inline void row_fill(u32 *row, u32 value) {
-    EACH_LANE(lane) row[lane] = value;
-}
+static inline void row_fill(u32 *row, u32 value) { EACH_LANE(lane) row[lane] = value; }
 
-static inline void row_copy(u32 *row, const u32 *from) {
-    EACH_LANE(lane) row[lane] = from[lane];
-}
+static inline void row_copy(u32 *row, const u32 *from) { EACH_LANE(lane) row[lane] = from[lane]; }
 
 static inline void row_blend(u32 *row, const u32 *from, LaneMask lanes) {
     EACH_LANE(lane) row[lane] ^= (row[lane] ^ from[lane]) & all_ones_if(lanes & lane_bit(lane));

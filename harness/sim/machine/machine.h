@@ -30,7 +30,9 @@ static inline u32 launch_threads(const Launch *launch) {
     return launch->block[0] * launch->block[1] * launch->block[2];
 }
 
-static inline u64 launch_blocks(const Launch *launch) { return (u64)launch->grid[0] * launch->grid[1] * launch->grid[2]; }
+static inline u64 launch_blocks(const Launch *launch) {
+    return (u64)launch->grid[0] * launch->grid[1] * launch->grid[2];
+}
 
 /* One coordinate of a thread or block, from its linear index. */
 static inline u32 coordinate(u64 index, const u32 extent[3], u32 axis) {
@@ -75,9 +77,9 @@ struct Warp {
 
     Path paths[LANES];
     u32 path_count;
-    Row *registers;                       /* a window for each depth of calls */
+    Row *registers;                      /* a window for each depth of calls */
     const BasicBlock *(*returns)[LANES]; /* likewise */
-    u8 *stacks;                           /* local memory, lane after lane */
+    u8 *stacks;                          /* local memory, lane after lane */
     LIST(PendingCopy) copies;
 
     bool loading; /* a load from beyond the cache is on its way */

@@ -65,7 +65,8 @@ void allocation_name_tensor(Allocation *allocation, size_t start, size_t bytes, 
     snprintf(allocation->name, sizeof allocation->name, "%s", name);
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         free((void *)allocation->cached_sectors[direction]);
-        allocation->cached_sectors[direction] = cached ? must_have(calloc(sector_words(allocation), sizeof(u64))) : NULL;
+        allocation->cached_sectors[direction] =
+            cached ? must_have(calloc(sector_words(allocation), sizeof(u64))) : NULL;
     }
 }
 

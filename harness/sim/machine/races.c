@@ -91,8 +91,9 @@ ALWAYS_INLINE bool may_overlap(Stamp a, Stamp b) {
 
 static _Noreturn void report(const Visit *visit, const char *kind, const char *cause, const char *who) {
     const SharedArray array = shared_array_near(visit->warp->block->launch, visit->offset);
-    warp_fault(visit->warp, visit->stamp % LANES, CUDA_ERROR_LAUNCH_FAILED, "%s: %s of byte %u of shared memory '%.150s'%s%s",
-               kind, visit->direction == READ ? "read" : "write", visit->offset - array.start, array.name, cause, who);
+    warp_fault(visit->warp, visit->stamp % LANES, CUDA_ERROR_LAUNCH_FAILED,
+               "%s: %s of byte %u of shared memory '%.150s'%s%s", kind, visit->direction == READ ? "read" : "write",
+               visit->offset - array.start, array.name, cause, who);
 }
 
 static _Noreturn void report_race(const Visit *visit, Stamp earlier, Direction kind) {
@@ -171,11 +172,13 @@ static void write_cells(Warp *warp, u32 bytes, const Span *span, Stamp stamp, La
 }
 
 void races_write(Warp *warp, const Access *access, const Span *span, LaneMask unchanged) {
-    if (warp->block->checks_races) write_cells(warp, access->bytes, span, warp_stamp(warp, access->strength), unchanged);
+    if (warp->block->checks_races)
+        write_cells(warp, access->bytes, span, warp_stamp(warp, access->strength), unchanged);
 }
 
 void races_start_copy(Warp *warp, const Access *access, const Span *span) {
-    if (warp->block->checks_races) write_cells(warp, access->bytes, span, warp_stamp(warp, STRENGTH_WEAK) | IN_FLIGHT, 0);
+    if (warp->block->checks_races)
+        write_cells(warp, access->bytes, span, warp_stamp(warp, STRENGTH_WEAK) | IN_FLIGHT, 0);
 }
 
 void races_land_copy(Warp *warp, const PendingCopy *copy, LaneMask lanes) {
@@ -188,9 +191,7 @@ void races_land_copy(Warp *warp, const PendingCopy *copy, LaneMask lanes) {
     }
 }
 
-static void join(Stamp *clock, const Stamp *other) {
-    EACH_LANE(i) clock[i] = larger(clock[i], other[i]);
-}
+static void join(Stamp *clock, const Stamp *other) { EACH_LANE(i) clock[i] = larger(clock[i], other[i]); }
 
 static void publish(Warp *warp, Clock *to) {
     Races *races = warp->block->races;

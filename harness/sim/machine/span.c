@@ -217,7 +217,8 @@ static void open_parameters(const Attempt *attempt) {
     attempt->span->base = launch->parameters;
 }
 
-void span_open(Warp *warp, const Access *access, const Addresses *addresses, LaneMask lanes, Intent intent, Span *span) {
+void span_open(Warp *warp, const Access *access, const Addresses *addresses, LaneMask lanes, Intent intent,
+               Span *span) {
     const Attempt attempt = {warp, access, intent, span};
     span->space = access->space;
     span->lanes = lanes;

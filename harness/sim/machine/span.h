@@ -28,8 +28,9 @@ void addresses_find(const Warp *warp, Value base, s32 offset, Addresses *address
  * memory it then calls `races_write`. */
 void span_open(Warp *warp, const Access *access, const Addresses *addresses, LaneMask lanes, Intent intent, Span *span);
 
-#define EACH_SPAN(span, warp, access, addresses, all_lanes, intent)                                            \
-    for (LaneMask span##_left = (all_lanes); span##_left && (span_open(warp, access, addresses, span##_left, intent, &(span)), 1); \
+#define EACH_SPAN(span, warp, access, addresses, all_lanes, intent)                            \
+    for (LaneMask span##_left = (all_lanes);                                                   \
+         span##_left && (span_open(warp, access, addresses, span##_left, intent, &(span)), 1); \
          span##_left &= ~(span).lanes)
 
 /* One thread's read of a few bytes at a generic address. */

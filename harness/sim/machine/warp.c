@@ -102,7 +102,8 @@ static void branch_by_index(Warp *warp, const Path *path) {
     for (LaneMask left = path->lanes; left;) {
         const u32 lane = lowest_one(left), index = indices[lane];
         if (index >= path->at->target_count)
-            warp_fault(warp, lane, CUDA_ERROR_INVALID_PC, "branch to entry %u of a table of %u", index, path->at->target_count);
+            warp_fault(warp, lane, CUDA_ERROR_INVALID_PC, "branch to entry %u of a table of %u", index,
+                       path->at->target_count);
         send(warp, *path, left & lanes_equal(indices, index), path->at->targets[index]);
         left &= ~lanes_equal(indices, index);
     }

@@ -11,7 +11,8 @@ Watchdog watchdog_start(void) { return (Watchdog){.next_look = STEPS_BETWEEN_LOO
 static u64 hash_path(const Warp *warp, const Path *path, u64 hash) {
     const Image *image = warp->block->launch->image;
     hash = hash_step(hash_step(hash, (uintptr_t)path->at), join_words(path->lanes, path->state));
-    const size_t rows = path->depth ? (size_t)(path->depth + 1) * image->window_rows : image->kernel->steering_registers;
+    const size_t rows =
+        path->depth ? (size_t)(path->depth + 1) * image->window_rows : image->kernel->steering_registers;
     for (size_t row = 0; row < rows; row++) {
         EACH_LANE_IN(lane, path->lanes) hash = hash_step(hash, warp->registers[row].lane[lane]);
     }
@@ -22,7 +23,8 @@ static u64 hash_state(const Block *block) {
     const Image *image = block->launch->image;
     u64 hash = image->kernel->steered_by_memory || image->max_depth > 1 ? block->changes : 0;
     for (const Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++)
-        for (u32 i = 0; i < warp->path_count; i++) hash = hash_path(warp, &warp->paths[i], hash_step(hash, warp->paths[i].rested));
+        for (u32 i = 0; i < warp->path_count; i++)
+            hash = hash_path(warp, &warp->paths[i], hash_step(hash, warp->paths[i].rested));
     return hash;
 }
 
@@ -54,7 +56,8 @@ bool watchdog_look(Watchdog *watchdog, Block *block) {
     u32 lane = 0;
     Warp *warp = busiest_warp(block, &lane);
     if (block->steps > budget(block))
-        warp_fault(warp, lane, CUDA_ERROR_LAUNCH_TIMEOUT, "endless loop: not done after %" PRIu64 " instructions", block->steps);
+        warp_fault(warp, lane, CUDA_ERROR_LAUNCH_TIMEOUT, "endless loop: not done after %" PRIu64 " instructions",
+                   block->steps);
     if (!has_repeated(watchdog, block)) return true;
 
     /* Lanes may be spinning on a lock that another lane of their warp holds, and which has not been given a turn. */

@@ -18,12 +18,15 @@ static u32 warps_by_registers(u32 registers) {
     return SCHEDULERS * (REGISTERS_PER_SM / SCHEDULERS / round_up((u64)registers * WARP_THREADS, REGISTER_GRANULE));
 }
 
-u32 gpu_max_threads(u32 registers) { return smaller((u64)warps_by_registers(registers) * WARP_THREADS, MAX_THREADS_PER_BLOCK); }
+u32 gpu_max_threads(u32 registers) {
+    return smaller((u64)warps_by_registers(registers) * WARP_THREADS, MAX_THREADS_PER_BLOCK);
+}
 
 u32 gpu_blocks_per_sm(const Gpu *gpu, Resources resources) {
     if (resources.threads > MAX_THREADS_PER_BLOCK || resources.shared_bytes > gpu_shared_per_block(gpu)) return 0;
     const u32 warps = smaller(gpu->threads_per_sm / WARP_THREADS, warps_by_registers(resources.registers));
     const u32 by_warps = warps / divide_up(resources.threads, WARP_THREADS);
-    const u32 by_shared = gpu_shared_per_sm(gpu) / round_up(resources.shared_bytes + SHARED_BYTES_RESERVED_PER_BLOCK, SHARED_GRANULE);
+    const u32 by_shared =
+        gpu_shared_per_sm(gpu) / round_up(resources.shared_bytes + SHARED_BYTES_RESERVED_PER_BLOCK, SHARED_GRANULE);
     return smaller(gpu->blocks_per_sm, smaller(by_warps, by_shared));
 }

@@ -30,7 +30,9 @@ typedef struct {
 const Gpu *gpu_at(size_t index);
 
 static inline u32 gpu_shared_per_sm(const Gpu *gpu) { return gpu->shared_kib_per_sm << 10; }
-static inline u32 gpu_shared_per_block(const Gpu *gpu) { return gpu_shared_per_sm(gpu) - SHARED_BYTES_RESERVED_PER_BLOCK; }
+static inline u32 gpu_shared_per_block(const Gpu *gpu) {
+    return gpu_shared_per_sm(gpu) - SHARED_BYTES_RESERVED_PER_BLOCK;
+}
 static inline size_t gpu_memory_bytes(const Gpu *gpu) { return (size_t)gpu->memory_gib << 30; }
 
 /* What one block needs. */

@@ -43,14 +43,16 @@ static Demand demand_of(const Gpu *gpu, const Work *work, const Tally *tally, f6
     const f64 all_bytes = (f64)(work->total.of[BYTES_READ] + work->total.of[BYTES_WRITTEN]);
     const f64 first_share = all_bytes > 0 ? (f64)work->first_touch_bytes / all_bytes : 0;
 
-    const f64 issue = (of[WARP_WEIGHT] / WEIGHT_UNIT + spilled / PASS_BYTES) / ISSUES_PER_CYCLE + CYCLES_PER_BLOCK_START;
+    const f64 issue =
+        (of[WARP_WEIGHT] / WEIGHT_UNIT + spilled / PASS_BYTES) / ISSUES_PER_CYCLE + CYCLES_PER_BLOCK_START;
     const f64 slow = of[SLOW_WEIGHT] / WEIGHT_UNIT / SLOW_ISSUES_PER_CYCLE;
     const f64 tensor = of[TENSOR_WEIGHT] / WEIGHT_UNIT / LANES * gpu->cycles_per_mma / ISSUES_PER_CYCLE;
     const f64 passes = fmax(of[MEMORY_PASSES] + local / PASS_BYTES, global / SM_BYTES_PER_CYCLE);
     return (Demand){
         .sm_cycles = overlapped(overlapped(issue, slow), overlapped(tensor, passes)),
         .latency_cycles = of[LATENCY_CYCLES],
-        .memory_us = (global * (first_share + REPEAT_COST * (1 - first_share)) + REPEAT_COST * local / 2) / bytes_per_us(gpu),
+        .memory_us =
+            (global * (first_share + REPEAT_COST * (1 - first_share)) + REPEAT_COST * local / 2) / bytes_per_us(gpu),
     };
 }
 

@@ -89,7 +89,8 @@ static const Weight WEIGHTS[] = {
 
 static Weight find_weight(const Statement *statement) {
     for (const Weight *weight = WEIGHTS; weight < WEIGHTS + COUNT_OF(WEIGHTS); weight++)
-        if (same_text(weight->name, statement->name) && fnmatch(weight->pattern, statement->opcode, 0) == 0) return *weight;
+        if (same_text(weight->name, statement->name) && fnmatch(weight->pattern, statement->opcode, 0) == 0)
+            return *weight;
     return (Weight){.instructions = 1};
 }
 
@@ -104,7 +105,9 @@ static f32 weight_of_move(const Statement *statement) {
 Cost statement_cost(const Statement *statement) {
     Weight weight = find_weight(statement);
     if (same_text(statement->name, "mov")) weight.instructions = weight_of_move(statement);
-    Cost cost = {.instructions = 1, .weight = (u32)(weight.instructions * WEIGHT_UNIT), .slow_weight = (u32)(weight.slow * WEIGHT_UNIT)};
+    Cost cost = {.instructions = 1,
+                 .weight = (u32)(weight.instructions * WEIGHT_UNIT),
+                 .slow_weight = (u32)(weight.slow * WEIGHT_UNIT)};
     if (strstr(statement->opcode, "mma.sync")) cost.tensor_weight = cost.weight;
     return cost;
 }

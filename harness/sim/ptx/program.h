@@ -55,13 +55,13 @@ typedef struct {
 } Source;
 
 typedef enum {
-    OP_LOADS = 1 << 0,     /* its result depends on memory, or on the clock */
-    OP_FAR = 1 << 1,       /* may wait for global memory */
-    OP_FREE = 1 << 2,      /* becomes no machine instruction */
-    OP_LABELLED = 1 << 3,  /* a branch may land here */
-    OP_ALIGNED = 1 << 4,   /* all the threads that take part must be at this very instruction */
-    OP_NEGATED = 1 << 5,   /* the guard must be false */
-    OP_PLAIN_LOAD = 1 << 6, /* each output is one piece of `access` */
+    OP_LOADS = 1 << 0,         /* its result depends on memory, or on the clock */
+    OP_FAR = 1 << 1,           /* may wait for global memory */
+    OP_FREE = 1 << 2,          /* becomes no machine instruction */
+    OP_LABELLED = 1 << 3,      /* a branch may land here */
+    OP_ALIGNED = 1 << 4,       /* all the threads that take part must be at this very instruction */
+    OP_NEGATED = 1 << 5,       /* the guard must be false */
+    OP_PLAIN_LOAD = 1 << 6,    /* each output is one piece of `access` */
     OP_ORDERS_MEMORY = 1 << 7, /* a collective that is a barrier for its lanes */
 } OpFlag;
 
