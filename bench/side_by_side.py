@@ -57,7 +57,7 @@ def prepared_source(config: Config) -> str:
 
 
 def compile_with_nvrtc(source: str, arch: int) -> None:
-    """Kernel Tuner's default back end, less the driver. NVRTC assembles the PTX, as the driver would when loading it."""
+    """Kernel Tuner's default back end, less the driver. NVRTC assembles the PTX, as the driver would have."""
     options = ["--std=c++17", f"--gpu-architecture=sm_{arch}", "--no-cache"]
     driver = mock.Mock(CUresult=nvcuda.driver.CUresult)
     loaded = (nvcuda.driver.CUresult.CUDA_SUCCESS, 0)
@@ -90,9 +90,8 @@ def compare_compiling() -> None:
             compile_source(prepared_source(config), ours["arch"])
         seconds = time.perf_counter() - start
         label = f"Kernel Tuner {kernel_tuner.__version__} with {name}"
-        print(
-            f"{label:32}{len(configs) / seconds:6.1f} a second; fusetune is {seconds / ours['seconds']:.1f}x (target 5x)"
-        )
+        lead = seconds / ours["seconds"]
+        print(f"{label:32}{len(configs) / seconds:6.1f} a second; fusetune is {lead:.1f}x (target 5x)")
 
 
 def shared_bytes(config: Config) -> int:
@@ -140,7 +139,7 @@ def kernel_tuner_progress(seconds: int) -> Progress:
 
 
 def fusetune_progress() -> Progress:
-    """Each point is a whole sweep from nothing, with its checks. The cache is warm, as it is in Kernel Tuner's timing."""
+    """Each point is a whole sweep from nothing, with its checks. L2 is warm, as it is in Kernel Tuner's timing."""
     progress: Progress = []
     for budget in BUDGETS:
         with tempfile.TemporaryDirectory() as folder:

@@ -14,6 +14,8 @@ build/asan/test_%: build/asan/tests/test_%.o build/asan/tests/support/main.o bui
 LONGEST_TESTS := $(patsubst %,build/asan/test_%,catalogue sweep examples)
 TESTS_IN_ORDER := $(filter $(TESTS),$(LONGEST_TESTS)) $(filter-out $(LONGEST_TESTS),$(sort $(TESTS)))
 
+# Other files add what their tests need built to TEST_NEEDS.
 .PHONY: test
-test: all build/asan/fusetune $(TESTS)
+.SECONDEXPANSION:
+test: all build/asan/fusetune $(TESTS) $$(TEST_NEEDS)
 	@scripts/run-tests.sh $(TESTS_IN_ORDER)
