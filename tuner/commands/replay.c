@@ -54,7 +54,7 @@ static bool run(const Options *options, ExitCode *code G_GNUC_UNUSED, GError **e
     if (!add_priors(search, space, error)) return false;
 
     const int budget = MIN(settings.budget, search_candidate_count(search));
-    g_autofree int *proposals = g_new(int, budget);
+    g_autofree int *proposals = g_new0(int, budget);
     g_autoptr(Columns) table = columns_new(">n|>time_ms||config");
     for (int done = 0, proposed = 0; done < budget; done++) {
         while (proposed < budget && proposed - done < settings.batch) proposals[proposed++] = search_propose(search);

@@ -89,6 +89,7 @@ static bool count_fresh(GPtrArray *fresh, GPtrArray *lines, GError **error) {
         Outcome outcome = {0};
         const char *failure = pair->today.variant.binary->failure;
         if (!failure && !compare_count_today(pair, &outcome, error)) return false;
+        if (outcome.status == STATUS_SKIPPED) continue; /* as built, it asks too much of the GPU to launch */
         if (failure || outcome.status != STATUS_OK) {
             g_autofree char *config = config_describe(pair->today.variant.op, &pair->today.variant.config);
             return fail_input(error, "cannot count %s with %s: %s", pair->subject->op, config,

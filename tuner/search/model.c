@@ -5,7 +5,7 @@
 
 /* Points are worked on in blocks, one to a lane, in loops of fixed length that the compiler turns into vector code. */
 enum { LANES = 16 };
-#define FOR_LANES(lane) _Pragma("GCC unroll 4") for (int lane = 0; lane < LANES; lane++)
+#define FOR_LANES(lane) _Pragma("GCC unroll 4") for (int(lane) = 0; (lane) < LANES; (lane)++)
 
 typedef struct {
     float at[LANES];

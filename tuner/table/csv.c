@@ -27,7 +27,7 @@ typedef struct {
     int record, matches, width;
 } Header;
 
-static char fold(char c) { return c == ' ' || c == '-' ? '_' : g_ascii_tolower(c); }
+static int fold(char c) { return c == ' ' || c == '-' ? '_' : g_ascii_tolower(c); }
 
 static bool names_match(const char *a, const char *b) {
     while (*a != '\0' && fold(*a) == fold(*b)) a++, b++;
@@ -182,7 +182,7 @@ static char *read_plain(const Csv *csv, int row, int column, bool whole, GError 
     const char *text = csv_text(csv, row, column);
     g_autofree char *with_point = number_normalise(text, '.');
     g_autofree char *with_comma = strpbrk(text, ".,") ? number_normalise(text, ',') : NULL;
-    const char mark = with_point && with_comma ? settle_mark(csv, text, whole) : NO_MARK;
+    const char mark = settle_mark(csv, text, whole);
     if (with_point && (!with_comma || mark == '.')) return g_steal_pointer(&with_point);
     if (with_comma && (!with_point || mark == ',')) return g_steal_pointer(&with_comma);
 
