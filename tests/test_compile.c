@@ -193,6 +193,29 @@ START_TEST(a_param_may_be_named_by_pasting) {
 }
 END_TEST
 
+static const char *const FIXED_NUMBERS[] = {
+    "\xef\xbb\xbf#define BLOCK 16 // threads\r\n",
+    "# define BLOCK (16u)\r\n#if BLOCK == 16\r\n#error\r\n#endif\r\n",
+    "#ifndef BLOCK\n#define BLOCK 16\n#endif\n",
+    "namespace ns { static constexpr unsigned int BLOCK = 16; }\nusing ns::BLOCK;\n#define TWICE (2 * BLOCK)\n",
+};
+
+START_TEST(a_param_replaces_a_number_that_the_source_fixes) {
+    g_autofree Subject *subject = subject_new("op", _i, "fill<BLOCK>", "");
+    scratch_file("src/base.h", "#define BASE 7000");
+    for (size_t i = 0; i < (_i == NVCC ? 1 : G_N_ELEMENTS(FIXED_NUMBERS)); i++) {
+        g_autofree char *source =
+            g_strconcat(FIXED_NUMBERS[i],
+                        "#include \"base.h\"\n"
+                        "template <int N> __global__ void fill(int *y) { *y = BASE + BLOCK + N; } // no newline",
+                        NULL);
+        subject->design.source = scratch_file("src/kernel.cu", source);
+        g_autoptr(Binary) binary = build(subject, DTYPE_F32, 64, 1);
+        assert_contains(ptx_of(binary), "7128");
+    }
+}
+END_TEST
+
 START_TEST(checkouts_agree_on_ids) {
     static const char SOURCE[] = "namespace { __global__ void named(const char **name) { *name = __FILE__; } }";
     g_autofree Subject *here = subject_new("here", _i, "named", SOURCE);
@@ -232,7 +255,8 @@ static const struct {
     {"k", "\n__global__ void k() { int unused; oops(); }", "/op/kernel.cu:2: error: identifier \"oops\" is undefined"},
     {"k", "\n#include \"missing.h\"", "/op/kernel.cu:2:"},
     {"other", "__global__ void k() {}", "in the manifest's kernel or symbol name: error: identifier \"other\""},
-    {"k", "#define BLOCK 1\n__global__ void k() {}", "the source redefines the param BLOCK"},
+    {"k", "#define BLOCK (1 + 1)\n__global__ void k() {}", "the sources redefine the param BLOCK"},
+    {"k", "#define BLOCK 1\n__global__ void k() { oops(); }", "/op/kernel.cu:2: error"},
     {"k", "__global__ void k(int i) { __shared__ volatile int s[99999]; s[i] = 1; }", "too much shared data"},
 };
 
@@ -310,6 +334,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_param_does_not_break_the_toolkits_headers);
     tcase_add_test(tests, only_what_the_compiler_sees_costs_a_compile);
     tcase_add_test(tests, a_param_may_be_named_by_pasting);
+    tcase_add_loop_test(tests, a_param_replaces_a_number_that_the_source_fixes, 0, COMPILER_COUNT);
     tcase_add_loop_test(tests, checkouts_agree_on_ids, 0, COMPILER_COUNT);
     tcase_add_test(tests, headers_are_followed_through_includes_and_flags);
     tcase_add_loop_test(tests, a_failure_names_its_place_and_cause, 0, G_N_ELEMENTS(FAILURES) * COMPILER_COUNT);

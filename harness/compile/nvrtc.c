@@ -14,16 +14,15 @@
 #include "harness/compile/unit.h"
 #include "harness/worker/worker.h"
 
-#define NVRTC_FUNCTIONS(X)                                                                        \
-    X(nvrtcVersion)                                                                               \
-    X(nvrtcGetErrorString)                                                                        \
-    X(nvrtcCreateProgram)                                                                         \
-    X(nvrtcDestroyProgram)                                                                        \
-    X(nvrtcAddNameExpression)                                                                     \
-    X(nvrtcCompileProgram)                                                                        \
-    X(nvrtcGetProgramLogSize)                                                                     \
-    X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX) \
-        X(nvrtcGetLoweredName)
+#define NVRTC_FUNCTIONS(X)    \
+    X(nvrtcVersion)           \
+    X(nvrtcGetErrorString)    \
+    X(nvrtcCreateProgram)     \
+    X(nvrtcDestroyProgram)    \
+    X(nvrtcAddNameExpression) \
+    X(nvrtcCompileProgram)    \
+    X(nvrtcGetProgramLogSize) \
+    X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetLoweredName)
 
 #define DECLARE(name) __typeof__(name) *(name);
 #define LOAD(name) api.name = dlsym(library, #name);

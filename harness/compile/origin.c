@@ -12,10 +12,18 @@ static GStrv flag_values(const char *const *flags, const char *names) {
     return g_strsplit(joined, ",", -1);
 }
 
-Sources *origin_read(const Origin *origin, GError **error) {
-    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(folders, g_strdup(origin->folder));
+/* The source's own folder is there for when its text is compiled from a copy. */
+static GPtrArray *include_path(const Origin *origin) {
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(folders, g_path_get_dirname(origin->source));
     for (const char *const *folder = origin->includes; *folder; folder++) g_ptr_array_add(folders, g_strdup(*folder));
+    g_ptr_array_add(folders, g_strdup(origin->folder));
+    return folders;
+}
+
+Sources *origin_read(const Origin *origin, GError **error) {
+    g_autoptr(GPtrArray) folders = include_path(origin);
+
     g_auto(GStrv) flagged = flag_values(origin->flags, "-I|--include-path|-isystem|--system-include");
     for (GStrv folder = flagged; *folder; folder++)
         g_ptr_array_add(folders, g_canonicalize_filename(*folder, origin->folder));
@@ -42,11 +50,12 @@ GStrv origin_options(const Origin *origin) {
     g_ptr_array_add(options, g_strdup("--disable-warnings"));
     /* Names in anonymous namespaces would otherwise differ from run to run. */
     g_ptr_array_add(options, g_strdup("--frandom-seed=0"));
-    for (const char *const *folder = origin->includes; *folder; folder++) {
-        g_autofree char *relative = relative_folder(origin->folder, *folder);
+    g_autoptr(GPtrArray) folders = include_path(origin);
+    for (guint i = 0; i < folders->len; i++) {
+        g_autofree char *relative = relative_folder(origin->folder, folders->pdata[i]);
         g_ptr_array_add(options, g_strconcat("-I", relative, NULL));
     }
-    g_ptr_array_add(options, g_strdup("-I."));
+
     for (const char *const *flag = origin->flags; *flag; flag++) g_ptr_array_add(options, g_strdup(*flag));
     g_ptr_array_add(options, NULL);
     return (GStrv)g_ptr_array_free(options, false);

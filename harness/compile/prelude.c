@@ -31,6 +31,11 @@ static const char *const CUDA_TYPES[DTYPE_COUNT] = {
 
 #define INTEGER_TYPES "int|bool|unsigned|long|short|char|auto|uint|\\w+_t"
 
+/* Matches the digits alone, where a macro or a constant is given a plain number. */
+#define FIXED_NUMBER                                                                    \
+    "^[ \\t]*#[ \\t]*define[ \\t]+%s[ \\t]+\\(?\\K\\d+(?=[uU]?\\)?\\s*?(/[/*]|\\r?$))|" \
+    "\\bconst(expr)? [\\w: ]*\\b%s *= *\\K\\d+(?=[uU]? *;)"
+
 static bool is_in_toolkit(const char *header) {
     g_autofree char *include = home_path("cuda/include");
     g_autofree char *path = g_build_filename(include, header, NULL);
@@ -65,29 +70,51 @@ static bool is_visible(const char *name, const Op *op, const Design *design, con
     return strstr(code, name) && text_has(code, "\\b%s\\b", name);
 }
 
+static bool is_declared(const char *name, const char *code) {
+    return text_has(code, "\\b(" INTEGER_TYPES ")\\s+%s\\b", name);
+}
+
 /* A macro would break a declaration such as `template <int THREADS>`, which may hide a constant. But the preprocessor
  * would silently take a constant for 0, so a name that it may test stays a macro. */
 static bool must_be_constant(const char *name, const char *code) {
-    return text_has(code, "\\b(" INTEGER_TYPES ")\\s+%s\\b", name) &&
-           !text_has(code, "^\\s*#\\s*(if|elif|define\\s+\\w+[ \\t]).*\\b%s\\b", name);
+    return is_declared(name, code) && !text_has(code, "^\\s*#\\s*(if|elif|define\\s+\\w+[ \\t]).*\\b%s\\b", name);
 }
 
-static void append_param(GString *before, GString *after, const char *name, int64_t value, const char *code) {
-    if (must_be_constant(name, code))
-        g_string_append_printf(before, "constexpr auto %s = %" PRId64 ";\n", name, value);
-    else
-        g_string_append_printf(before, "#define %s %" PRId64 "\n", name, value);
+/* The three parts of the text that a param may go into. */
+typedef struct {
+    GString *before, *after;
+    char *source; /* a copy of the source's text, once a param has been written into it */
+} Parts;
 
-    if (!text_has(code, "#\\s*define\\s+%s\\b", name)) return;
-    g_string_append_printf(after,
-                           "#ifdef %s\nstatic_assert((%s) == %" PRId64
-                           ", \"the source redefines the param %s; put its #define under #ifndef\");\n#endif\n",
-                           name, name, value, name);
+/* Writes the value over the number in `#define NAME 16` or `constexpr int NAME = 16;`, if the source has one. */
+static bool overwrite_number(Parts *parts, const Sources *sources, const char *name, const char *value) {
+    g_autofree char *pattern = g_strdup_printf(FIXED_NUMBER, name, name);
+    if (!text_has(sources->code->str, "%s", pattern) || !text_has(sources->text, "%s", pattern)) return false;
+    g_autofree char *earlier = parts->source;
+    parts->source = text_replace(earlier ? earlier : sources->text, pattern, value);
+    return true;
+}
+
+static void add_param(Parts *parts, const Sources *sources, const char *name, int64_t number) {
+    const char *code = sources->code->str;
+    g_autofree char *value = g_strdup_printf("%" PRId64, number);
+    const bool overwritten = overwrite_number(parts, sources, name, value);
+    const bool is_constant = overwritten ? is_declared(name, code) : must_be_constant(name, code);
+    if (!is_constant)
+        g_string_append_printf(parts->before, "#define %s %s\n", name, value);
+    else if (!overwritten)
+        g_string_append_printf(parts->before, "constexpr auto %s = %s;\n", name, value);
+
+    /* Afterwards it is a macro in any case, for the kernels' names. */
+    g_string_append_printf(parts->after, "#ifndef %s\n#define %s %s\n#endif\n", name, name, value);
+    g_string_append_printf(
+        parts->after,
+        "static_assert((%s) == %s, \"the sources redefine the param %s; put that #define under #ifndef\");\n", name,
+        value, name);
 }
 
 char *prelude_of_variant(const Op *op, Dtype dtype, const Config *config, const Sources *sources, const char *source) {
     const Design *design = &op->designs[config->design];
-    const char *code = sources->code->str;
     GString *text = g_string_new(NULL);
     append_headers(text, op, dtype, sources);
     g_string_append(text, op->uses_nvcc ? "#line 1 \"" UNIT_FILE "\"\n" : "#pragma nv_hdrstop\n");
@@ -98,11 +125,17 @@ char *prelude_of_variant(const Op *op, Dtype dtype, const Config *config, const 
     }
 
     g_autoptr(GString) after = g_string_new(NULL);
+    Parts parts = {text, after, NULL};
     for (int i = 0; i < design->param_count; i++)
-        if (is_visible(design->params[i], op, design, code))
-            append_param(text, after, design->params[i], config->values[i], code);
-    g_string_append_printf(text, "#include \"%s\"\n%s", source, after->str);
-    return g_string_free(text, false);
+        if (is_visible(design->params[i], op, design, sources->code->str))
+            add_param(&parts, sources, design->params[i], config->values[i]);
+
+    if (parts.source)
+        g_string_append_printf(text, "#line 1 \"%s\"\n%s\n\n#line 1 \"" UNIT_FILE "\"\n", source, parts.source);
+    else
+        g_string_append_printf(text, "#include \"%s\"\n", source);
+    g_free(parts.source);
+    return g_string_free(g_string_append(text, after->str), false);
 }
 
 char *prelude_of_macros(const char *const *macros, const char *source) {

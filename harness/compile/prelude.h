@@ -1,7 +1,8 @@
 /* The text that is compiled for a variant: CUDA's headers, then `T` and the params, then an #include of the source.
  *
  * The toolkit's headers that the source includes come first, where no param can disturb them and where NVRTC can
- * precompile them once for all variants. */
+ * precompile them once for all variants. Where the source gives a param a fixed number, a copy with the variant's
+ * number takes the place of the #include. */
 #ifndef HARNESS_COMPILE_PRELUDE_H
 #define HARNESS_COMPILE_PRELUDE_H
 

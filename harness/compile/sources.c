@@ -133,6 +133,7 @@ static bool has_include_guard(const char *code) {
 static void scan_text(Scan *scan, const char *text, Place place) {
     scan->sources->id = id_extend_text(scan->sources->id, text);
     if (g_str_has_prefix(text, BYTE_ORDER_MARK)) text += strlen(BYTE_ORDER_MARK);
+    if (!scan->sources->text) scan->sources->text = g_strdup(text);
     g_autofree char *code = without_comments(text);
     g_string_append_printf(scan->sources->code, "%s\n", code);
 
@@ -168,8 +169,8 @@ static Sources *scan_finish(Scan *scan, GError **error) {
 
 Sources *sources_read(const char *path, const char *const *forced, const char *const *folders, GError **error) {
     Scan scan = scan_start(folders);
-    for (; *forced; forced++) scan_folders(&scan, *forced, 0);
     scan_file(&scan, path, 0);
+    for (; *forced; forced++) scan_folders(&scan, *forced, 0);
     return scan_finish(&scan, error);
 }
 
@@ -181,6 +182,7 @@ Sources *sources_of_text(const char *text, const char *folder, const char *const
 
 void sources_free(Sources *sources) {
     if (!sources) return;
+    g_free(sources->text);
     g_string_free(sources->code, true);
     g_ptr_array_unref(sources->foreign);
     g_free(sources);

@@ -106,7 +106,8 @@ static char *advice_text(const Signature *signature, const Sources *sources) {
     GString *text = g_string_new(
         "  role         \"out\", or \"inout\" if the kernel also reads it (\"in\" is read with ft_in)\n"
         "  shape        the tensor's extents, as expressions over the dims; add any dim that is missing\n"
-        "  params       the values to try, the safe one first; add one for the block's size if the kernel allows\n"
+        "  params       the values to try, the safe one first; add the block's size, or a number that the file "
+        "#defines\n"
         "  grid, block  expressions over the dims and the params\n"
         "  shapes       the calls to tune\n"
         "Sizes that the kernel cannot take go under \"valid\", or under \"require\" if they depend on a param.\n");
@@ -123,12 +124,13 @@ static char *advice_text(const Signature *signature, const Sources *sources) {
 bool draft_write(const DraftRequest *request, Draft *draft, GError **error) {
     g_autoptr(Sources) sources = sources_read(request->source, (const char *[]){NULL}, request->includes, error);
     if (!sources) return false;
-    g_autoptr(Signature) signature = signature_find(sources->code->str, request->kernel, error);
+    g_autofree char *code = text_replace(sources->code->str, "[\\x80-\\xff]", " "); /* a manifest's names are ASCII */
+    g_autoptr(Signature) signature = signature_find(code, request->kernel, error);
     if (!signature) {
         g_prefix_error(error, "'%s' ", request->source);
         return false;
     }
-    g_autoptr(json_t) outline = outline_kernel(signature, sources->code->str);
+    g_autoptr(json_t) outline = outline_kernel(signature, code);
     g_autoptr(json_t) manifest = manifest_json(request, sources, outline);
     *draft = (Draft){manifest_text(manifest), reference_text(outline), advice_text(signature, sources)};
     return true;
