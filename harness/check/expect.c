@@ -1,0 +1,218 @@
+#include "harness/check/expect.h"
+
+#include "harness/check/answer.h"
+#include "harness/check/split.h"
+#include "harness/check/tolerance.h"
+#include "harness/worker/worker.h"
+
+enum { RUNS = 1 + 2 * NOISE_ROUNDS, MOST_STORED_ELEMENTS = 1 << 22 };
+
+/* One pattern of one call. The slices' threads share it, and change it under `lock`. */
+typedef struct {
+    const Reference *reference;
+    const Call *call;
+    const Tiling *tiling;
+    GHashTable *sample;
+    Pattern pattern;
+    uint64_t seed;
+    int file;
+
+    GMutex lock;
+    GError *error;
+    void *spans[MAX_TENSORS];  /* of the inputs that the answer holds */
+    double *sums[MAX_TENSORS]; /* of summed outputs: the value, then its change in each noisy run */
+    bool has_sums, has_spans;
+} Work;
+
+double expect_patience(const Call *call, double share) {
+    const double least = 8, per_element = 5e-6, per_flop = 2e-8;
+    return least + share * (per_element * (double)call_elements(call) + per_flop * call_flops(call));
+}
+
+static bool has_role(const Call *call, int tensor, Role role) {
+    return call->present[tensor] && call->op->tensors[tensor].role & role;
+}
+
+static Noise noise_of(int run) {
+    if (run == 0) return (Noise){NOISE_NONE, 0};
+    return (Noise){run <= NOISE_ROUNDS ? NOISE_INPUTS : NOISE_ROUNDING, (run - 1) % NOISE_ROUNDS};
+}
+
+static int runs_needed(const Call *call, const Evaluation *evaluation) {
+    for (int tensor = 0; tensor < call->op->tensor_count; tensor++)
+        if (has_role(call, tensor, ROLE_OUT) && !call->op->tensors[tensor].exact)
+            return evaluation_used_rounding(evaluation) ? RUNS : 1 + NOISE_ROUNDS;
+    return 1;
+}
+
+static void observe(Estimate *estimate, int run, const double *values) {
+    if (run == 0) {
+        for (int64_t i = 0; i < estimate->box.count; i++) estimate->value[i] = values[i];
+        return;
+    }
+    double *noise = noise_of(run).kind == NOISE_INPUTS ? estimate->noise : estimate->rounding;
+    for (int64_t i = 0; i < estimate->box.count; i++) widen(&noise[i], values[i] - estimate->value[i]);
+}
+
+static void add_to_sums(Work *work, int tensor, const Estimate *slice, int run, const double *values) {
+    const View view = call_view(work->call, tensor);
+    const Window window = box_dense_window(&slice->box, &view);
+    double *sums = work->sums[tensor] + run * view.count;
+    g_mutex_lock(&work->lock);
+    for (int64_t i = 0; i < window.count; i++)
+        sums[window_offset(&window, i)] += run == 0 ? values[i] : values[i] - slice->value[i];
+    g_mutex_unlock(&work->lock);
+}
+
+static bool append_expected(const Work *work, int tensor, const Estimate *estimate, GError **error) {
+    g_autofree Expected *expected = tolerance_derive(work->call, tensor, estimate, error);
+    const Part part = {PART_EXPECTED, work->pattern, tensor, estimate->box,
+                       sizeof *expected * (size_t)estimate->box.count};
+    return expected && (part.bytes == 0 || answer_append(work->file, &part, expected, error));
+}
+
+static bool run_all(Work *work, Evaluation *evaluation, Estimate *estimates, GError **error) {
+    const Call *call = work->call;
+    const double patience = expect_patience(call, 1 / (double)work->tiling->count);
+    for (int run = 0; run < runs_needed(call, evaluation); run++) {
+        worker_set_deadline(patience);
+        if (!evaluation_run(evaluation, noise_of(run), error)) return false;
+        for (int tensor = 0; tensor < call->op->tensor_count; tensor++) {
+            if (!estimates[tensor].value) continue;
+            observe(&estimates[tensor], run, evaluation_output(evaluation, tensor));
+            if (work->sums[tensor])
+                add_to_sums(work, tensor, &estimates[tensor], run, evaluation_output(evaluation, tensor));
+        }
+    }
+    return true;
+}
+
+static bool estimate_slice(Work *work, Evaluation *evaluation, const Slice *slice, bool sampled, GError **error) {
+    const Call *call = work->call;
+    Estimate estimates[MAX_TENSORS] = {0};
+    for (int tensor = 0; tensor < call->op->tensor_count; tensor++) {
+        if (!has_role(call, tensor, ROLE_OUT) || !(sampled || work->sums[tensor])) continue;
+        const View view = call_view(call, tensor);
+        const Box box = slice_box(slice, &view);
+        estimates[tensor] = estimate_new(&box);
+    }
+    bool ok = run_all(work, evaluation, estimates, error);
+    for (int tensor = 0; tensor < call->op->tensor_count; tensor++) {
+        if (ok && estimates[tensor].value && !work->sums[tensor])
+            ok = append_expected(work, tensor, &estimates[tensor], error);
+        estimate_clear(&estimates[tensor]);
+    }
+    return ok;
+}
+
+static bool store_inputs(Work *work, Evaluation *evaluation, GError **error) {
+    worker_set_deadline(expect_patience(work->call, 1 / (double)work->tiling->count));
+    for (int tensor = 0; tensor < work->call->op->tensor_count; tensor++) {
+        if (!work->spans[tensor]) continue;
+        if (!evaluation_input(evaluation, tensor, error)) return false;
+        g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&work->lock);
+        if (!evaluation_store_input(evaluation, tensor, work->spans[tensor], error)) return false;
+    }
+    return true;
+}
+
+static bool is_sampled(const Work *work, int64_t number) {
+    return !work->sample || g_hash_table_contains(work->sample, GSIZE_TO_POINTER(number));
+}
+
+/* A task is the slice's number plus one, since a thread pool takes no NULL. */
+static void work_on_slice(void *task, void *context) {
+    Work *work = context;
+    if (g_atomic_pointer_get(&work->error)) return;
+    const int64_t number = (int64_t)GPOINTER_TO_SIZE(task) - 1;
+    const bool sampled = is_sampled(work, number);
+    const Slice slice = tiling_slice(work->tiling, number);
+    g_autoptr(Evaluation) evaluation = evaluation_new(work->reference, work->call, &slice, work->pattern, work->seed);
+
+    GError *error = NULL;
+    if (store_inputs(work, evaluation, &error) && (sampled || work->has_sums))
+        estimate_slice(work, evaluation, &slice, sampled, &error);
+    if (error && !g_atomic_pointer_compare_and_exchange(&work->error, NULL, error)) g_error_free(error);
+}
+
+static void work_on_slices(Work *work) {
+    if (work->tiling->count == 1) {
+        work_on_slice(GSIZE_TO_POINTER(1), work);
+        return;
+    }
+    GThreadPool *pool = g_thread_pool_new(work_on_slice, work, (int)g_get_num_processors(), false, NULL);
+    for (int64_t number = 0; number < work->tiling->count; number++)
+        if (work->has_sums || work->has_spans || is_sampled(work, number))
+            g_thread_pool_push(pool, GSIZE_TO_POINTER(number + 1), NULL);
+    g_thread_pool_free(pool, false, true);
+}
+
+static size_t span_bytes(const Call *call, int tensor) {
+    return (size_t)call_view(call, tensor).span * (size_t)dtype_size(call_dtype(call, tensor));
+}
+
+static void allocate(Work *work) {
+    const Call *call = work->call;
+    const bool small = call_elements(call) <= MOST_STORED_ELEMENTS;
+    for (int tensor = 0; tensor < call->op->tensor_count; tensor++) {
+        if (!call->present[tensor]) continue;
+        const View view = call_view(call, tensor);
+        if (has_role(call, tensor, ROLE_IN) && (small || call->op->tensors[tensor].make)) {
+            work->spans[tensor] = memset(g_malloc(span_bytes(call, tensor) + 1), POISON_BYTE, span_bytes(call, tensor));
+            work->has_spans = true;
+        }
+        if (has_role(call, tensor, ROLE_OUT) && view.count > 0 && !tiling_separates(work->tiling, &view)) {
+            work->sums[tensor] = g_new0(double, RUNS *view.count);
+            work->has_sums = true;
+        }
+    }
+}
+
+static bool append_sum(const Work *work, int tensor, GError **error) {
+    const View view = call_view(work->call, tensor);
+    const Box box = view_box(&view);
+    Estimate estimate = estimate_new(&box);
+    for (int run = 1; run < RUNS; run++) observe(&estimate, run, work->sums[tensor] + run * view.count);
+    observe(&estimate, 0, work->sums[tensor]); /* last, since the others are changes from zero */
+    const bool ok = append_expected(work, tensor, &estimate, error);
+    estimate_clear(&estimate);
+    return ok;
+}
+
+static bool write_pattern(Work *work, GError **error) {
+    allocate(work);
+    work_on_slices(work);
+    for (int tensor = 0; tensor < work->call->op->tensor_count; tensor++) {
+        if (work->spans[tensor] && !work->error) {
+            const Part part = {PART_INPUT, work->pattern, tensor, {0}, span_bytes(work->call, tensor)};
+            answer_append(work->file, &part, work->spans[tensor], &work->error);
+        }
+        if (work->sums[tensor] && !work->error) append_sum(work, tensor, &work->error);
+        g_free(work->spans[tensor]);
+        g_free(work->sums[tensor]);
+    }
+    if (!work->error) return true;
+    if (work->error->domain != REFUSAL) g_prefix_error(&work->error, "pattern %s: ", pattern_name(work->pattern));
+    g_propagate_error(error, work->error);
+    return false;
+}
+
+bool expect_write(const Probe *probe, uint64_t seed, int file, GError **error) {
+    const Call *call = &probe->call;
+    const Reference *reference = reference_load(call->op, error);
+    Tiling tiling;
+    if (!reference || !split_choose(reference, call, seed, &tiling, error)) return false;
+
+    g_autoptr(GHashTable) sample = split_sample(&tiling, seed);
+    for (Pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+        Work work = {.reference = reference,
+                     .call = call,
+                     .tiling = &tiling,
+                     .sample = sample,
+                     .pattern = pattern,
+                     .seed = seed,
+                     .file = file};
+        if (probe->patterns & 1U << pattern && !write_pattern(&work, error)) return false;
+    }
+    return true;
+}

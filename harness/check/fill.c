@@ -1,0 +1,57 @@
+#include "harness/check/fill.h"
+
+#include "harness/check/evaluation.h"
+#include "harness/check/helpers.h"
+
+enum { TIMING_SEED = 1 };
+
+static void fill_page(void *context, size_t offset, size_t bytes, void *out) {
+    const Filling *filling = context;
+    const size_t size = (size_t)dtype_size(filling->dtype);
+    for (size_t i = 0; i < bytes / size; i++)
+        element_store(filling->dtype, out, (int64_t)i, filling_value(filling, (int64_t)(offset / size + i)));
+}
+
+/* The simulator reads a filling long after this call, so one is kept for each address until that is filled anew. */
+static bool fill_lazily(CUdeviceptr start, size_t bytes, const Filling *filling, GError **error) {
+    static GHashTable *fillings;
+    if (!fillings) fillings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Filling *kept = g_memdup2(filling, sizeof *filling);
+    g_hash_table_insert(fillings, GSIZE_TO_POINTER(start), kept);
+    return driver_ok(cuda.sim->fill_lazily(start, bytes, fill_page, kept), "filling a tensor", error);
+}
+
+static bool fill_made(const Call *call, int tensor, CUdeviceptr start, size_t bytes, GError **error) {
+    const Reference *reference = reference_load(call->op, error);
+    if (!reference) return false;
+    const Slice whole = slice_whole(call);
+    g_autoptr(Evaluation) evaluation = evaluation_new(reference, call, &whole, PATTERN_NORMAL, TIMING_SEED);
+    g_autoptr(GError) cause = NULL;
+    g_autofree void *span = g_malloc0(bytes);
+    if (!evaluation_store_input(evaluation, tensor, span, &cause))
+        return fail_input(error, "%s cannot make '%s': %s", call->op->name, call->op->tensors[tensor].name,
+                          cause->message);
+    return DRIVER(cuMemcpyHtoD, (start, span, bytes), error);
+}
+
+static bool fill_tensor(const Call *call, int tensor, CUdeviceptr start, GError **error) {
+    const Filling filling = filling_of(call, tensor, PATTERN_NORMAL, TIMING_SEED);
+    const View view = call_view(call, tensor);
+    const size_t bytes = (size_t)view.span * (size_t)dtype_size(filling.dtype);
+    if (bytes == 0) return true;
+
+    /* Offsets and lengths steer a kernel. Saved statistics do not, and making them would read the large tensors. */
+    if (call->op->tensors[tensor].make && !dtype_is_float(filling.dtype))
+        return fill_made(call, tensor, start, bytes, error);
+    if (cuda.sim) return fill_lazily(start, bytes, &filling, error);
+    const Window window = view_window(&view);
+    return helpers_fill(start, &window, &filling, error);
+}
+
+bool fill_for_timing(const Call *call, const CUdeviceptr *tensors, GError **error) {
+    for (int tensor = 0; tensor < call->op->tensor_count; tensor++)
+        if (tensors[tensor] && call->op->tensors[tensor].role & ROLE_IN &&
+            !fill_tensor(call, tensor, tensors[tensor], error))
+            return false;
+    return true;
+}

@@ -1,0 +1,88 @@
+#include "harness/check/helpers.h"
+
+#include "harness/compile/compile.h"
+#include "harness/worker/worker.h"
+
+typedef enum { FILL, CHECKSUM, COUNT_POISON, COMPARE, HELPER_COUNT } Helper;
+
+enum { MAX_THREADS = 256, WARP = 32, ITEMS_PER_THREAD = 16, BLOCKS_PER_SM = 8 };
+
+static const char *const NAMES[HELPER_COUNT + 1] = {"fill", "checksum", "count_poison", "compare", NULL};
+
+static CUkernel kernels[HELPER_COUNT];
+static CUdeviceptr device_tally;
+
+static Binary *compile_helpers(int arch, GError **error) {
+    return compile_source("harness/gpu/helpers.cu", NULL, NAMES, arch, error);
+}
+
+bool helpers_compile(int arch, GError **error) {
+    g_autoptr(Binary) binary = compile_helpers(arch, error);
+    return binary != NULL;
+}
+
+static bool load(GError **error) {
+    if (device_tally) return true;
+    static Binary *binary; /* the driver may read the code for as long as it is loaded */
+    if (!binary) binary = compile_helpers(cuda.gpu.arch, error);
+    if (!binary) return false;
+    const void *code = g_bytes_get_data(cuda.sim ? binary->ptx : binary->cubin, NULL);
+    CUlibrary library = NULL;
+    if (!DRIVER(cuLibraryLoadData, (&library, code, NULL, NULL, 0, NULL, NULL, 0), error)) return false;
+    for (Helper helper = 0; helper < HELPER_COUNT; helper++)
+        if (!DRIVER(cuLibraryGetKernel, (&kernels[helper], library, NAMES[helper]), error)) return false;
+    return DRIVER(cuMemAlloc, (&device_tally, sizeof(Tally)), error);
+}
+
+static bool launch(Helper helper, int64_t items, void **arguments, GError **error) {
+    const double least_seconds = 120, slowest_items_per_second = 1e6;
+    worker_set_deadline(least_seconds + (double)items / slowest_items_per_second);
+    if (cuda.sim) cuda.sim->set_mode(FTSIM_TRUSTED);
+
+    const int64_t wanted = items / ITEMS_PER_THREAD + 1;
+    const unsigned threads = (unsigned)MIN((wanted + WARP - 1) / WARP * WARP, MAX_THREADS);
+    const unsigned blocks = (unsigned)MIN((wanted + threads - 1) / threads, (int64_t)cuda.gpu.sms * BLOCKS_PER_SM);
+    return DRIVER(cuLaunchKernel,
+                  ((CUfunction)kernels[helper], blocks, 1, 1, threads, 1, 1, 0, cuda.stream, arguments, NULL), error);
+}
+
+static bool launch_and_tally(Helper helper, int64_t items, void **arguments, Tally *tally, GError **error) {
+    return load(error) && DRIVER(cuMemsetD8Async, (device_tally, 0, sizeof *tally, cuda.stream), error) &&
+           launch(helper, items, arguments, error) && DRIVER(cuMemcpyDtoH, (tally, device_tally, sizeof *tally), error);
+}
+
+bool helpers_fill(CUdeviceptr tensor, const Window *window, const Filling *filling, GError **error) {
+    void *arguments[] = {&tensor, (void *)window, (void *)filling};
+    return load(error) && launch(FILL, window->count, arguments, error);
+}
+
+bool helpers_checksum(CUdeviceptr start, size_t bytes, uint64_t *sum, GError **error) {
+    CUdeviceptr first = start - start % sizeof(uint64_t);
+    int64_t words = (int64_t)((start + bytes - first + sizeof(uint64_t) - 1) / sizeof(uint64_t));
+    void *arguments[] = {&device_tally, &first, &words};
+    Tally tally = {0};
+    if (!launch_and_tally(CHECKSUM, words, arguments, &tally, error)) return false;
+    *sum = tally.sum;
+    return true;
+}
+
+bool helpers_count_poison(CUdeviceptr tensor, Dtype dtype, const Window *window, int64_t *count, GError **error) {
+    void *arguments[] = {&device_tally, &tensor, &dtype, (void *)window};
+    Tally tally = {0};
+    if (!launch_and_tally(COUNT_POISON, window->count, arguments, &tally, error)) return false;
+    *count = (int64_t)tally.sum;
+    return true;
+}
+
+bool helpers_compare(CUdeviceptr tensor, Dtype dtype, const Window *window, CUdeviceptr expected,
+                     Comparison *comparison, GError **error) {
+    void *arguments[] = {&device_tally, &tensor, &dtype, (void *)window, &expected};
+    Tally tally = {0};
+    if (!launch_and_tally(COMPARE, window->count, arguments, &tally, error)) return false;
+    *comparison = (Comparison){
+        .wrong = (int64_t)tally.sum,
+        .worst = ~(uint32_t)tally.worst,
+        .worst_ratio = element_decode(DTYPE_F32, tally.worst >> 32),
+    };
+    return true;
+}
