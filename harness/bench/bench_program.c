@@ -77,9 +77,12 @@ Outcome bench_launch_and_wait(const Program *program, const Call *call, const Gp
     Outcome outcome = {0};
     g_autoptr(GError) error = NULL;
     bench_expect_launches(call, 1);
-    if (!program_launch(program, call, gpu, tensors, scratch, scratch_bytes, &error) ||
-        !driver_ok(cuda.cuStreamSynchronize(cuda.stream), "the kernel", &error))
-        outcome_set(&outcome, STATUS_FAULT, "%s", error->message);
+    const bool launched = program_launch(program, call, gpu, tensors, scratch, scratch_bytes, &error);
+    const CUresult result = cuda.cuStreamSynchronize(cuda.stream);
+    /* The simulator stops an endless loop, as a display's watchdog stops a long kernel. */
+    if (!launched || !driver_ok(result, "the kernel", &error))
+        outcome_set(&outcome, result == CUDA_ERROR_LAUNCH_TIMEOUT ? STATUS_TIMEOUT : STATUS_FAULT, "%s",
+                    error->message);
     bench_expect_host_work();
     return outcome;
 }
