@@ -12,3 +12,12 @@ build/harness/sim/%.o build/asan/harness/sim/%.o: LIBRARY_CFLAGS :=
 build/sim/libcuda.so.1: $(SIM_SOURCES:%.c=build/%.o) harness/sim/exports.map
 	@mkdir -p $(@D) && ln -sf $(@F) $(@D)/libcuda.so
 	@$(CC) $(LDFLAGS) $(filter %.o,$^) $(SIM_LINK) -o $@
+
+# The simulator's own tests load a sanitized build.
+SIM_TESTS := $(patsubst tests/%.c,build/asan/%,$(wildcard tests/test_sim_*.c))
+
+build/asan/checked-sim/libcuda.so.1: $(SIM_SOURCES:%.c=build/asan/%.o) harness/sim/exports.map
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZE) $(LDFLAGS) $(filter %.o,$^) $(SIM_LINK) -o $@
+
+$(SIM_TESTS): $(patsubst %.c,build/asan/%.o,$(wildcard tests/sim/*.c)) | build/asan/checked-sim/libcuda.so.1

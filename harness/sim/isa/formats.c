@@ -14,8 +14,6 @@ static const Layout LAYOUTS[] = {
     [FORMAT_E5M2] = {5, 2, 0x7b, 0x7f, 0},
 };
 
-enum { F32_FRACTION_BITS = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000, F32_MAGNITUDE = 0x7fffffff };
-
 static int bias_of(const Layout *layout) { return (1 << (layout->exponent_bits - 1)) - 1; }
 
 f32 format_widen(u32 bits, Format format) {
@@ -58,31 +56,6 @@ u32 format_narrow(f32 value, Narrowing narrowing) {
         result = layout->largest + (overflows && !narrowing.finite);
     }
     return (result | (u32)negative << (layout->exponent_bits + layout->fraction_bits)) << layout->padding;
-}
-
-/* The common cases again, without branches, so that they vectorise. */
-
-enum { F16_SHIFT = 13, F16_INFINITY = 0x7c00, HALF_SIGN = 0x8000, HALF_NAN = 0x7fff, F16_REBIAS = (127 - 15) << 23 };
-
-ALWAYS_INLINE u32 widen_f16(u32 half) {
-    const u32 magnitude = half & HALF_NAN;
-    const u32 normal =
-        ((magnitude << F16_SHIFT) + F16_REBIAS) | (all_ones_if(magnitude >= F16_INFINITY) & F32_INFINITY);
-    const u32 subnormal = bits_of_f32((f32)(s32)magnitude * 0x1p-24F);
-    return (magnitude >> LAYOUTS[FORMAT_F16].fraction_bits ? normal : subnormal) | (half & HALF_SIGN) << 16;
-}
-
-ALWAYS_INLINE u32 nearest_even(u32 bits, u32 shift) {
-    return (bits + (1U << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
-}
-
-ALWAYS_INLINE u32 narrow_f16(u32 bits) {
-    const u32 magnitude = bits & F32_MAGNITUDE;
-    const u32 normal = nearest_even(magnitude - F16_REBIAS, F16_SHIFT);
-    /* The last place of a half is 2^-24, as that of the smallest f16 is, so this addition does the rounding. */
-    const u32 subnormal = bits_of_f32(f32_of_bits(magnitude) + 0.5F) - bits_of_f32(0.5F);
-    const u32 rounded = magnitude < bits_of_f32(0x1p-14F) ? subnormal : normal < F16_INFINITY ? normal : F16_INFINITY;
-    return magnitude > F32_INFINITY ? HALF_NAN : rounded | (bits >> 16 & HALF_SIGN);
 }
 
 ALWAYS_INLINE u32 flush_f16(u32 half) { return half & F16_INFINITY ? half : half & HALF_SIGN; }

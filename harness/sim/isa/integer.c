@@ -1,4 +1,6 @@
 /* Integer arithmetic. */
+#include <stdlib.h>
+
 #include "harness/sim/isa/lower.h"
 
 static inline s32 clamp_to_s32(s64 value) {
@@ -191,6 +193,24 @@ static void decode_dot(Statement *statement) {
     assign(statement, APPLY_WITH(statement, of_four ? &dot_4 : &dot_2, option, a, b, c));
 }
 
+ALWAYS_INLINE u32 differences(u32 a, u32 b, u32 count, bool summed) {
+    u32 result = 0;
+    for (u32 i = 0, bits = 32 / count; i < count; i++)
+        result += (u32)abs(field(a, i, bits, false) - field(b, i, bits, false)) << (summed ? 0 : i * bits);
+    return result;
+}
+
+FORMULA_3(differences_of_4, u32, u32, u32, u32, differences(a, b, 4, option) + (option ? c : 0));
+FORMULA_3(differences_of_2, u32, u32, u32, u32, differences(a, b, 2, option) + (option ? c : 0));
+
+/* The only video instructions that the toolkit's headers still use. */
+static void decode_vabsdiff(Statement *statement) {
+    for (int i = 0; i < 3; i++) require(statement, take(statement, "u32"));
+    const Formula *formula = is_named(statement, "vabsdiff4") ? &differences_of_4 : &differences_of_2;
+    const Value a = input_word(statement, 1), b = input_word(statement, 2), c = input_word(statement, 3);
+    assign(statement, APPLY_WITH(statement, formula, take(statement, "add"), a, b, c));
+}
+
 bool decode_integer(Statement *statement) {
     static const struct {
         const char *name;
@@ -199,7 +219,7 @@ bool decode_integer(Statement *statement) {
     static const Decoder DECODERS[] = {
         {"add", decode_sum}, {"addc", decode_sum},  {"sub", decode_sum},  {"subc", decode_sum},
         {"mul", decode_mul}, {"mul24", decode_mul}, {"mad", decode_mad},  {"mad24", decode_mad},
-        {"sad", decode_sad}, {"madc", decode_mad},  {"dp4a", decode_dot}, {"dp2a", decode_dot},
+        {"sad", decode_sad}, {"madc", decode_mad},  {"dp4a", decode_dot}, {"dp2a", decode_dot}, {"vabsdiff4", decode_vabsdiff}, {"vabsdiff2", decode_vabsdiff},
     };
     for (size_t i = 0; i < COUNT_OF(SIMPLE); i++) {
         if (!is_named(statement, SIMPLE[i].name)) continue;

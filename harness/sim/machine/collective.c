@@ -42,7 +42,7 @@ bool collective_arrive(Warp *warp, const Path *path) {
 }
 
 static bool can_meet(const Op *a, const Op *b) {
-    return a == b || (a->run == b->run && a->option == b->option && !(a->flags & OP_ALIGNED));
+    return a->run == b->run && a->option == b->option;
 }
 
 static LaneMask lanes_waiting_for(const Warp *warp, const Op *op) {
