@@ -20,4 +20,5 @@ build/asan/checked-sim/libcuda.so.1: $(SIM_SOURCES:%.c=build/asan/%.o) harness/s
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $(LDFLAGS) $(filter %.o,$^) $(SIM_LINK) -o $@
 
-$(SIM_TESTS): $(patsubst %.c,build/asan/%.o,$(wildcard tests/sim/*.c)) | build/asan/checked-sim/libcuda.so.1
+build/asan/libsupport.a: $(patsubst %.c,build/asan/%.o,$(wildcard tests/sim/*.c))
+$(SIM_TESTS): | build/asan/checked-sim/libcuda.so.1

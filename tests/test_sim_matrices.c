@@ -29,8 +29,9 @@ static const struct {
     const FloatFormat *factor, *sum;
     int depth;
 } PRODUCTS[] = {
-    {"f16_k16", &F16, &F32, 16}, {"f16_k8", &F16, &F32, 8},  {"bf16_k16", &BF16, &F32, 16},        {"bf16_k8", &BF16, &F32, 8},
-    {"tf32_k8", &F32, &F32, 8},  {"tf32_k4", &F32, &F32, 4}, {"f16_k16_into_f16", &F16, &F16, 16},
+    {"f16_k16", &F16, &F32, 16},          {"f16_k8", &F16, &F32, 8},  {"bf16_k16", &BF16, &F32, 16},
+    {"bf16_k8", &BF16, &F32, 8},          {"tf32_k8", &F32, &F32, 8}, {"tf32_k4", &F32, &F32, 4},
+    {"f16_k16_into_f16", &F16, &F16, 16},
 };
 
 /* Small integers, so that every sum is exact however it is rounded. */
@@ -44,10 +45,10 @@ typedef struct {
 
 static Fragments distribute(const float *matrix, int count, const Layout *layout, const FloatFormat *format) {
     Fragments fragments = {0};
-    const int bytes = format_bits(format) / 8;
+    const int bytes = float_bits(format) / 8;
     for (int thread = 0; thread < LANES; thread++) {
         for (int value = 0; value < count / LANES; value++) {
-            const uint64_t bits = format_round(format, matrix[position(layout, thread, value)], NEAREST_EVEN);
+            const uint64_t bits = float_round(format, matrix[position(layout, thread, value)], NEAREST_EVEN);
             memcpy(&fragments.of[thread][value * bytes], &bits, bytes);
         }
     }
@@ -108,7 +109,8 @@ START_TEST(wmma_multiplies_matrices) {
         rig_download(result, pointers[2], sizeof result);
         for (int at = 0; at < SIDE * SIDE; at++) {
             float expected = matrices[2][at];
-            for (int k = 0; k < SIDE; k++) expected += matrices[0][at / SIDE * SIDE + k] * matrices[1][k * SIDE + at % SIDE];
+            for (int k = 0; k < SIDE; k++)
+                expected += matrices[0][at / SIDE * SIDE + k] * matrices[1][k * SIDE + at % SIDE];
             ck_assert_msg(result[at] == expected, "%s: element %d is %g, not %g", KERNELS[i], at, result[at], expected);
         }
     }

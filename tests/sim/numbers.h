@@ -14,11 +14,11 @@ extern const FloatFormat F64, F32, F16, BF16, TF32, E4M3, E5M2;
 
 typedef enum { NEAREST_EVEN, TOWARD_ZERO, DOWNWARD, UPWARD, NEAREST_AWAY } RoundingMode;
 
-static inline int format_bits(const FloatFormat *format) { return 1 + format->exponent_bits + format->fraction_bits; }
+static inline int float_bits(const FloatFormat *format) { return 1 + format->exponent_bits + format->fraction_bits; }
 
-long double format_value(const FloatFormat *format, uint64_t bits);
+long double float_value(const FloatFormat *format, uint64_t bits);
 
 /* A NaN has every bit but the sign set. */
-uint64_t format_round(const FloatFormat *format, long double value, RoundingMode mode);
+uint64_t float_round(const FloatFormat *format, long double value, RoundingMode mode);
 
 #endif

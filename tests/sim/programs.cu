@@ -158,11 +158,13 @@ KERNEL(pairs) {
     const float x = data[TID] % 16;
     const __half2 half = __hfma2(__floats2half2_rn(x, -x), __floats2half2_rn(2, 3), __floats2half2_rn(1, 1));
     assert(__low2float(half) == 2 * x + 1 && __high2float(half) == 1 - 3 * x);
-    const __nv_bfloat162 brain = __hmax2(__floats2bfloat162_rn(x, -x) * __floats2bfloat162_rn(2, 4), __float2bfloat162_rn(-8));
+    const __nv_bfloat162 brain =
+        __hmax2(__floats2bfloat162_rn(x, -x) * __floats2bfloat162_rn(2, 4), __float2bfloat162_rn(-8));
     assert(__low2float(brain) == fmaxf(2 * x, -8) && __high2float(brain) == fmaxf(-4 * x, -8));
     assert(__hlt2_mask(__floats2half2_rn(x, x), __floats2half2_rn(99, -99)) == 0xffff);
     assert(fabsf(__low2float(h2exp(__float2half2_rn(x / 8))) / expf(x / 8) - 1) < 1e-3F);
-    assert(float(__nv_fp8_e4m3(x)) == x && float(__nv_fp8_e4m3(1e6F + x)) == 448 && float(__nv_fp8_e5m2(x * 0 + 3)) == 3);
+    assert(float(__nv_fp8_e4m3(x)) == x && float(__nv_fp8_e4m3(1e6F + x)) == 448 &&
+           float(__nv_fp8_e5m2(x * 0 + 3)) == 3);
 }
 
 KERNEL(packed_bytes) {
@@ -181,6 +183,6 @@ KERNEL(packed_bytes) {
     assert(__vsadu4(a, b) == __dp4a(distance, 0x01010101U, 0U));
 }
 
-KERNEL(prints) {
-    if (TID < 2) printf("%d: %s %5.2f %lld %#x %c%%\n", TID, words[TID], 1.5F + TID, -1LL << 40, 255, 'a' + TID);
+extern "C" __global__ void prints(int count) {
+    if (TID < count) printf("%d: %s %5.2f %lld %#x %c%%\n", TID, words[TID], 1.5F + TID, -1LL << 40, 255, 'a' + TID);
 }

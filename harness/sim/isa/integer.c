@@ -217,9 +217,20 @@ bool decode_integer(Statement *statement) {
         const ByType *formulas;
     } SIMPLE[] = {{"min", &MIN}, {"max", &MAX}, {"div", &DIV}, {"rem", &REM}, {"neg", &NEG}, {"abs", &ABS}};
     static const Decoder DECODERS[] = {
-        {"add", decode_sum}, {"addc", decode_sum},  {"sub", decode_sum},  {"subc", decode_sum},
-        {"mul", decode_mul}, {"mul24", decode_mul}, {"mad", decode_mad},  {"mad24", decode_mad},
-        {"sad", decode_sad}, {"madc", decode_mad},  {"dp4a", decode_dot}, {"dp2a", decode_dot}, {"vabsdiff4", decode_vabsdiff}, {"vabsdiff2", decode_vabsdiff},
+        {"add", decode_sum},
+        {"addc", decode_sum},
+        {"sub", decode_sum},
+        {"subc", decode_sum},
+        {"mul", decode_mul},
+        {"mul24", decode_mul},
+        {"mad", decode_mad},
+        {"mad24", decode_mad},
+        {"sad", decode_sad},
+        {"madc", decode_mad},
+        {"dp4a", decode_dot},
+        {"dp2a", decode_dot},
+        {"vabsdiff4", decode_vabsdiff},
+        {"vabsdiff2", decode_vabsdiff},
     };
     for (size_t i = 0; i < COUNT_OF(SIMPLE); i++) {
         if (!is_named(statement, SIMPLE[i].name)) continue;

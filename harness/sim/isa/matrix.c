@@ -48,7 +48,8 @@ static void add_products(const f32 *upper_rows, const f32 *lower_rows, const f32
         f32 *row = sums->of[m];
 #pragma GCC unroll 1
         for (u32 n = 0; n < TILE_ROWS; n++)
-            row[n] = fmaf(a[3], columns[3][n], fmaf(a[2], columns[2][n], fmaf(a[1], columns[1][n], fmaf(a[0], columns[0][n], row[n]))));
+            row[n] = fmaf(a[3], columns[3][n],
+                          fmaf(a[2], columns[2][n], fmaf(a[1], columns[1][n], fmaf(a[0], columns[0][n], row[n]))));
     }
 }
 
@@ -136,7 +137,8 @@ static bool take_accumulator_is_narrow(Statement *statement) {
 
 /* The types of D, A, B and C. For wmma, A and B are f16 unless they are named. */
 static void take_types(Statement *statement, Product *product) {
-    const bool named = is_named(statement, "mma") || strstr(statement->opcode, "bf16") || strstr(statement->opcode, "tf32");
+    const bool named =
+        is_named(statement, "mma") || strstr(statement->opcode, "bf16") || strstr(statement->opcode, "tf32");
     product->narrow_result = take_accumulator_is_narrow(statement);
     product->format = named ? take_type(statement)->format : FORMAT_F16;
     require(statement, !named || take_type(statement)->format == product->format);

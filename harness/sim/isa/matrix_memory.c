@@ -57,7 +57,8 @@ static void transpose_lanes(Warp *warp, const Op *op) {
 }
 
 /* An op that loads operand 0, or stores operand 1. Its inputs are the address, `extra` others, and what it stores. */
-static Op *emit_transfer(Statement *statement, Handler *handler, const Reference *reference, u32 count, u32 extra, bool loads) {
+static Op *emit_transfer(Statement *statement, Handler *handler, const Reference *reference, u32 count, u32 extra,
+                         bool loads) {
     Value stored[MAX_OUTPUTS];
     if (!loads) fragment_inputs(statement, 1, count, count, stored);
     Op *op = loads ? emit_access(statement, handler, reference, INTENT_READ, count, extra)
@@ -108,7 +109,8 @@ static void find_pieces(Warp *warp, const Op *op, u32 index, u32 piece, Addresse
         const u64 start = lane_value(warp, op->in[0], lane) + op->access.offset;
         const u64 line_bytes = (u64)row_of(warp, op->in[1].low)[lane] * element_bytes;
         if ((start | line_bytes) % TILE_ROW_BYTES)
-            warp_fault(warp, lane, CUDA_ERROR_MISALIGNED_ADDRESS, "misaligned address: a matrix's lines must start at multiples of 16 bytes");
+            warp_fault(warp, lane, CUDA_ERROR_MISALIGNED_ADDRESS,
+                       "misaligned address: a matrix's lines must start at multiples of 16 bytes");
         u32 row = 0, column = 0;
         locate(op->option, index, lane, &row, &column);
         column += piece;
@@ -147,7 +149,8 @@ static void load_fragment(Warp *warp, const Op *op) {
 
 static void store_fragment(Warp *warp, const Op *op) {
     matrix_require_whole_warp(warp);
-    for (u32 i = 0; i + 2 < op->inputs; i++) transfer_register(warp, op, i, row_of(warp, op->in[2 + i].low), INTENT_WRITE);
+    for (u32 i = 0; i + 2 < op->inputs; i++)
+        transfer_register(warp, op, i, row_of(warp, op->in[2 + i].low), INTENT_WRITE);
 }
 
 void decode_fragment_transfer(Statement *statement) {

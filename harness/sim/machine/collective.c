@@ -41,9 +41,7 @@ bool collective_arrive(Warp *warp, const Path *path) {
     return true;
 }
 
-static bool can_meet(const Op *a, const Op *b) {
-    return a->run == b->run && a->option == b->option;
-}
+static bool can_meet(const Op *a, const Op *b) { return a->run == b->run && a->option == b->option; }
 
 static LaneMask lanes_waiting_for(const Warp *warp, const Op *op) {
     LaneMask lanes = 0;
