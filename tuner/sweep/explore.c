@@ -2,7 +2,7 @@
 
 #include "tuner/space/space.h"
 #include "tuner/sweep/guide.h"
-#include "tuner/sweep/trial.h"
+#include "tuner/sweep/tryout.h"
 
 enum {
     MOST_LISTED = 200000,
@@ -70,9 +70,9 @@ static void top_up(Pipeline *pipeline) {
 static bool drain(Pipeline *pipeline, bool (*should_stop)(const Job *), GError **error) {
     Job *job = pipeline->job;
     top_up(pipeline);
-    if (count_waiting(pipeline) > 0 && !trial_get_ready(job, error)) return false;
+    if (count_waiting(pipeline) > 0 && !tryout_get_ready(job, error)) return false;
     while (count_waiting(pipeline) > 0 && !should_stop(job)) {
-        const Result *result = trial_run(job, &g_array_index(pipeline->queue, Config, pipeline->next++), error);
+        const Result *result = tryout_run(job, &g_array_index(pipeline->queue, Config, pipeline->next++), error);
         if (!result) return false;
         if (pipeline->guide) guide_report(pipeline->guide, &result->config, result->time_us);
         job_credit(job, EXPLORING_SHARE * job->results->len / pipeline->goal);

@@ -5,7 +5,7 @@
 #include "tuner/cli/print.h"
 #include "tuner/sweep/explore.h"
 #include "tuner/sweep/portable.h"
-#include "tuner/sweep/trial.h"
+#include "tuner/sweep/tryout.h"
 
 enum { FINAL_ROUNDS = 15 };
 
@@ -107,12 +107,12 @@ static bool choose_field(Job *job, Field *field, GError **error) {
 
 static bool run_battery(Job *job, Result *result, const Variant *variant, Outcome *outcome, GError **error) {
     if (!result->checked) {
-        if (!trial_check(job, variant, outcome, error)) return false;
+        if (!tryout_check(job, variant, outcome, error)) return false;
         if (outcome->status != STATUS_OK) return true;
         result->checked = true;
         result->worst_ratio = outcome->worst_ratio;
     }
-    const bool ran = trial_battery(job, variant, outcome, error);
+    const bool ran = tryout_battery(job, variant, outcome, error);
     result->worst_ratio = MAX(result->worst_ratio, outcome->worst_ratio);
     return ran;
 }
@@ -135,7 +135,7 @@ static bool blame(Job *job, const Field *field, const Outcome *together, GError 
         const TimingRequest request = {.variants = {&field->variants[i]}, .variant_count = 1, .rounds = FINAL_ROUNDS};
         Timing timing;
         Outcome outcome = {0};
-        if (!trial_time(job, request, &timing, &outcome, error)) return false;
+        if (!tryout_time(job, request, &timing, &outcome, error)) return false;
         if (outcome.status == STATUS_OK) continue;
         job_record(job, &field->variants[i], &outcome, NULL, 0);
         return true;
@@ -148,7 +148,7 @@ static bool time_field(Job *job, const Field *field, Timing *timing, bool *passe
     TimingRequest request = {.variant_count = field->count, .rounds = FINAL_ROUNDS, .with_copy = true};
     for (int i = 0; i < field->count; i++) request.variants[i] = &field->variants[i];
     Outcome outcome = {0};
-    if (!trial_time(job, request, timing, &outcome, error)) return false;
+    if (!tryout_time(job, request, timing, &outcome, error)) return false;
     *passed = outcome.status == STATUS_OK;
     return *passed || blame(job, field, &outcome, error);
 }
@@ -184,7 +184,7 @@ static bool hold_round(Job *job, GError **error) {
     Field field;
     Timing timing;
     for (bool passed = false; !passed;) {
-        if (!trial_apply_convictions(job, error)) return false;
+        if (!tryout_apply_convictions(job, error)) return false;
         if (!job->best || job_is_abandoned(job)) return true;
         if (!choose_field(job, &field, error) || !vet_field(job, &field, &passed, error)) return false;
         if (passed && !time_field(job, &field, &timing, &passed, error)) return false;
@@ -199,7 +199,7 @@ static bool hold_round(Job *job, GError **error) {
 }
 
 bool final_round(Job *job, GError **error) {
-    if (!trial_apply_convictions(job, error)) return false;
+    if (!tryout_apply_convictions(job, error)) return false;
     bool finished = false;
     if (explore_is_complete(job) && !is_finished(job, &finished, error)) return false;
     job->settled |= finished;

@@ -1,7 +1,7 @@
 #include "tuner/sweep/portable.h"
 
 #include "tuner/cli/print.h"
-#include "tuner/sweep/trial.h"
+#include "tuner/sweep/tryout.h"
 
 void portable_request(Job *job) { builds_request(job->family->builds, &job->fallback, PORTABLE_ARCH); }
 
@@ -21,8 +21,8 @@ static bool check_as_ptx(Job *job, Variant variant, Outcome *outcome, GError **e
     }
     g_autoptr(Binary) stripped = strip_to_ptx(variant.binary);
     variant.binary = stripped;
-    return trial_check(job, &variant, outcome, error) &&
-           (outcome->status != STATUS_OK || trial_battery(job, &variant, outcome, error));
+    return tryout_check(job, &variant, outcome, error) &&
+           (outcome->status != STATUS_OK || tryout_battery(job, &variant, outcome, error));
 }
 
 static bool check_and_store(Job *job, GError **error) {

@@ -1,4 +1,4 @@
-#include "tuner/sweep/trial.h"
+#include "tuner/sweep/tryout.h"
 
 #include "tuner/space/space.h"
 
@@ -11,7 +11,7 @@ enum {
 /* One sample this far behind the best is not noise. */
 static const double CLEAR_LOSS = 1.25;
 
-bool trial_check(Job *job, const Variant *variant, Outcome *outcome, GError **error) {
+bool tryout_check(Job *job, const Variant *variant, Outcome *outcome, GError **error) {
     Bench *bench = job_bench(job);
     const int64_t start = g_get_monotonic_time();
     const bool ran = check_candidate(job->workshop->checker, bench, &job->tuned->call, variant, outcome, error);
@@ -19,7 +19,7 @@ bool trial_check(Job *job, const Variant *variant, Outcome *outcome, GError **er
     return ran;
 }
 
-bool trial_battery(Job *job, const Variant *variant, Outcome *outcome, GError **error) {
+bool tryout_battery(Job *job, const Variant *variant, Outcome *outcome, GError **error) {
     Bench *bench = job_bench(job);
     const int64_t start = g_get_monotonic_time();
     const bool ran = check_finalist(job->workshop->checker, bench, &job->tuned->call, variant, outcome, error);
@@ -27,7 +27,7 @@ bool trial_battery(Job *job, const Variant *variant, Outcome *outcome, GError **
     return ran;
 }
 
-bool trial_time(Job *job, TimingRequest request, Timing *timing, Outcome *outcome, GError **error) {
+bool tryout_time(Job *job, TimingRequest request, Timing *timing, Outcome *outcome, GError **error) {
     request.call = job->tuned->call;
     request.cache = job->tuned->cache;
     Bench *bench = job_bench(job);
@@ -52,7 +52,7 @@ static bool require_some_variant(Job *job, const Variant *fallback, GError **err
                       call->op->name, dtype_name(call->dtype), fallback->binary->failure);
 }
 
-bool trial_get_ready(Job *job, GError **error) {
+bool tryout_get_ready(Job *job, GError **error) {
     Variant fallback;
     job_request(job, &job->fallback);
     if (!job_prepare(job, error) || !job_variant(job, &job->fallback, &fallback, error)) return false;
@@ -92,7 +92,7 @@ static const Result *copy_twin(Job *job, const Variant *variant, const Result *t
 
 static Result *check_and_time(Job *job, const Variant *variant, GError **error) {
     Outcome outcome = {0};
-    if (!trial_check(job, variant, &outcome, error)) return NULL;
+    if (!tryout_check(job, variant, &outcome, error)) return NULL;
 
     Timing timing = {0};
     const TimingRequest request = {
@@ -101,11 +101,11 @@ static Result *check_and_time(Job *job, const Variant *variant, GError **error) 
         .rounds = SCREENING_ROUNDS,
         .give_up_us = job->best ? CLEAR_LOSS * job->best->time_us : 0,
     };
-    if (outcome.status == STATUS_OK && !trial_time(job, request, &timing, &outcome, error)) return NULL;
+    if (outcome.status == STATUS_OK && !tryout_time(job, request, &timing, &outcome, error)) return NULL;
     return job_record(job, variant, &outcome, timing.samples_us[0], timing.rounds);
 }
 
-const Result *trial_run(Job *job, const Config *config, GError **error) {
+const Result *tryout_run(Job *job, const Config *config, GError **error) {
     if (job_result(job, config)) return job_result(job, config);
     Variant variant, fallback;
     if (!job_variant(job, config, &variant, error) || !job_variant(job, &job->fallback, &fallback, error)) return NULL;
@@ -123,7 +123,7 @@ const Result *trial_run(Job *job, const Config *config, GError **error) {
     return result;
 }
 
-bool trial_apply_convictions(Job *job, GError **error) {
+bool tryout_apply_convictions(Job *job, GError **error) {
     for (guint i = 0; i < job->results->len; i++) {
         const Result *result = job->results->pdata[i];
         const Outcome *conviction = family_conviction(job->family, &result->config);
