@@ -28,6 +28,10 @@ typedef struct {
  * and for "with" and "recipe" if those keys are missing. "without" removes tensors from those present. */
 bool call_parse(const Op *op, Dtype dtype, const json_t *object, Call *call, GError **error);
 
+/* The first half of call_parse: a dim that is not given stays DIM_UNKNOWN, and the call is not judged. */
+enum { DIM_UNKNOWN = -1 };
+bool call_read(const Op *op, Dtype dtype, const json_t *object, Call *call, GError **error);
+
 /* The manifest's "shapes" and "checks", as arrays of Call. */
 GArray *call_list_shapes(const Op *op, Dtype dtype, GError **error);
 GArray *call_list_checks(const Op *op, Dtype dtype, GError **error);
@@ -40,9 +44,17 @@ bool call_large(const Op *op, Dtype dtype, int64_t elements, Call *call, GError 
 bool call_validate(const Call *call, GError **error);
 
 Dtype call_dtype(const Call *call, int tensor);
-View call_view(const Call *call, int tensor);
 double call_bytes(const Call *call);
 double call_flops(const Call *call);
+
+View call_view(const Call *call, int tensor);
+
+/* The same for a call that need not be valid. False if none of the tensor's shapes applies or an extent cannot be
+ * computed. */
+bool call_try_view(const Call *call, int tensor, View *view);
+
+/* False for a dim that only absent tensors use. */
+bool call_uses_dim(const Call *call, int dim);
 
 /* {"R": 8192, "N": 4096}, in the manifest's order and without the dims that only absent tensors use. */
 json_t *call_shape_json(const Call *call);

@@ -3,6 +3,7 @@
 #ifndef HARNESS_OP_OP_H
 #define HARNESS_OP_OP_H
 
+#include "fusetune/arithmetic.h"
 #include "harness/base/error.h"
 #include "harness/base/id.h"
 #include "harness/base/json.h"
@@ -13,11 +14,7 @@ enum { MAX_DIMS = 16, MAX_ATTRS = 32, MAX_TENSORS = 48, MAX_PARAMS = 24, MAX_RAN
 /* One of the manifest's expressions, by number; plan.h evaluates it. 0 stands for none. */
 typedef int Expr;
 
-typedef union {
-    double f64;
-    int64_t i64; /* also an enum's position */
-    uint64_t u64;
-} AttrValue;
+typedef ft_value AttrValue;
 
 typedef enum { ATTR_F64, ATTR_I64, ATTR_U64, ATTR_ENUM } AttrType;
 
@@ -45,7 +42,6 @@ typedef struct {
     Role role;
     Dtype dtype; /* DTYPE_COUNT for T; see call_dtype */
     bool optional, exact;
-    Expr align;
     const char *symbol;
 
     Expr low, high;
@@ -68,6 +64,8 @@ typedef struct {
     const char **kernels; /* as the launches spell them, each once; ends with NULL */
 } Design;
 
+typedef struct Logic Logic;
+
 typedef struct Op Op;
 struct Op {
     const char *name, *doc;
@@ -88,9 +86,11 @@ struct Op {
     bool atomics, uses_nvcc;
     const char **includes; /* absolute paths; ends with NULL */
     const char **flags;    /* ends with NULL */
+    Logic *logic;
 };
 
-/* Loads a catalogue op by name, or any op by its manifest's path. Compiles nothing. */
+/* Loads a catalogue op by name, or any op by the path of its manifest or of a folder with an op.json.
+ * Compiles nothing. */
 Op *op_load(const char *name_or_path, GError **error);
 
 /* The same from a manifest's text, such as a stored one. No file is read, so the sources need not exist. */
@@ -108,6 +108,17 @@ const char *op_argument(const Op *op);
 /* What must be shown beside the op's results: ranges, allowances with their reasons, a reference that is a kernel.
  * NULL if there is nothing. The caller frees it. */
 char *op_caveats(const Op *op);
+
+bool op_has_dtype(const Op *op, Dtype dtype);
+
+/* Values from JSON, where a number may also be a string, and back. A u64 above 2^63 and an infinity become strings. */
+bool integer_parse(const char *name, const json_t *value, int64_t *integer, GError **error);
+bool attr_parse(const Attr *attr, const json_t *value, AttrValue *result, GError **error);
+json_t *attr_json(const Attr *attr, AttrValue value);
+
+/* Short text that reads back as the same value. The caller frees it. */
+char *attr_text(const Attr *attr, AttrValue value);
+char *real_text(double value);
 
 /* Positions by name, or -1. */
 int op_find_dim(const Op *op, const char *name);

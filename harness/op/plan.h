@@ -1,8 +1,11 @@
-/* The op's plan: the manifest translated into C, compiled once with the system's compiler and cached. It is loaded on
- * the first use of any call or config, which is why those can fail. A generated header contains the same text. */
+/* The op's plan: its launches translated into C, compiled once with the system's compiler and cached. A generated
+ * header contains the same text. It is loaded when a config is first made, which is why that can fail. Lone
+ * expressions, as in a call's shapes and a param's values, need no compiler: they are evaluated with the plan's own
+ * arithmetic. */
 #ifndef HARNESS_OP_PLAN_H
 #define HARNESS_OP_PLAN_H
 
+#include "fusetune/runtime.h"
 #include "harness/op/config.h"
 
 /* Compiles and loads the plan if that is still to do. Safe on any thread. */
@@ -17,6 +20,10 @@ GArray *plan_param_values(const Call *call, const Gpu *gpu, const Config *config
 /* Whether the "require" rules that use only the first `count` params hold. It lets a huge space be walked, not listed.
  */
 bool plan_admits(const Call *call, const Gpu *gpu, const Config *config, int count);
+
+/* The call's steps, or why the variant is not legal for it. With NULL for `tensors`, aligned addresses are made up. */
+const char *plan_make(const Call *call, const Gpu *gpu, const Config *config, const uint64_t *tensors, uint64_t scratch,
+                      ft_plan *plan);
 
 typedef struct {
     const char *refusal; /* why the variant is not legal for this call, such as the rule's text; NULL if it is */

@@ -1,0 +1,126 @@
+#include "harness/op/op.h"
+
+#include <glob.h>
+#include <string.h>
+
+#include "harness/base/file.h"
+#include "harness/base/home.h"
+#include "harness/op/logic.h"
+#include "harness/op/suggest.h"
+
+enum { MAX_MANIFEST_BYTES = 1 << 20 };
+
+/* The paths of kernels/FAMILY/NAME.json, where `name` may be a pattern. */
+static GPtrArray *catalogue_paths(const char *name) {
+    g_autofree char *folder = home_path("share/kernels");
+    g_autoptr(GString) pattern = g_string_new(NULL);
+    for (const char *letter = folder; *letter; letter++)
+        g_string_append_printf(pattern, strchr("*?[\\", *letter) ? "\\%c" : "%c", *letter);
+    g_string_append_printf(pattern, "/*/%s.json", name);
+
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    glob_t found = {0};
+    glob(pattern->str, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
+static int compare_names(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
+
+char **op_catalogue(void) {
+    g_autoptr(GPtrArray) paths = catalogue_paths("*");
+    char **names = g_new0(char *, paths->len + 1);
+    for (guint i = 0; i < paths->len; i++) {
+        names[i] = g_path_get_basename(paths->pdata[i]);
+        *strrchr(names[i], '.') = '\0';
+    }
+    qsort(names, paths->len, sizeof *names, compare_names);
+    return names;
+}
+
+static char *find_manifest(const char *argument, GError **error) {
+    const bool is_name = !argument[strspn(argument, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-")];
+    g_autoptr(GPtrArray) paths = is_name ? catalogue_paths(argument) : g_ptr_array_new();
+    if (paths->len) return g_strdup(paths->pdata[0]);
+
+    g_autofree char *inside = g_build_filename(argument, "op.json", NULL);
+    if (*argument && g_file_test(inside, G_FILE_TEST_EXISTS)) return g_steal_pointer(&inside);
+    if (!is_name || g_file_test(argument, G_FILE_TEST_IS_REGULAR)) return g_strdup(argument);
+
+    g_auto(GStrv) names = op_catalogue();
+    g_autofree char *hint = suggest(argument, (const char *const *)names);
+    fail_input(error, "unknown op '%s': it is neither in the catalogue nor a manifest's path%s", argument, hint);
+    return NULL;
+}
+
+Op *op_load(const char *name_or_path, GError **error) {
+    g_autofree char *path = find_manifest(name_or_path, error);
+    g_autoptr(GBytes) bytes = path ? file_read(path, MAX_MANIFEST_BYTES, error) : NULL;
+    if (!bytes) return NULL;
+    size_t size = 0;
+    const char *text = g_bytes_get_data(bytes, &size);
+    if (size && memchr(text, '\0', size)) {
+        fail_input(error, "%s: it has NUL bytes, so it is binary or UTF-16; a manifest is JSON in UTF-8", path);
+        return NULL;
+    }
+    return op_parse(size ? text : "", path, error);
+}
+
+const char *op_argument(const Op *op) {
+    g_autofree char *family = g_path_get_dirname(op->path);
+    g_autofree char *folder = g_path_get_dirname(family);
+    g_autofree char *file = g_path_get_basename(op->path);
+    g_autofree char *catalogue = home_path("share/kernels");
+    g_autofree char *own_file = g_strconcat(op->name, ".json", NULL);
+    return strcmp(folder, catalogue) == 0 && strcmp(file, own_file) == 0 ? op->name : op->logic->argument;
+}
+
+static void append_bound(GString *text, const json_t *bound) {
+    if (json_is_string(bound))
+        g_string_append(text, json_string_value(bound));
+    else
+        g_string_append_printf(text, "%g", json_number_value(bound));
+}
+
+static void append_tensor_caveats(GString *text, const Op *op, const Tensor *tensor) {
+    /* An integer's range says which data are valid, as for a label. A real one's narrows what was checked. */
+    if (tensor->low && (tensor->dtype == DTYPE_COUNT || dtype_is_float(tensor->dtype))) {
+        const json_t *entry = json_object_get(json_object_get(op->logic->manifest, "tensors"), tensor->name);
+        const json_t *range = json_object_get(entry, "range");
+        g_string_append_printf(text, "; %s is checked only in [", tensor->name);
+        append_bound(text, json_array_get(range, 0));
+        g_string_append(text, ", ");
+        append_bound(text, json_array_get(range, 1));
+        g_string_append(text, "]");
+    }
+    if (tensor->tolerance.reason)
+        g_string_append_printf(text, "; %s has an extra tolerance of %g absolute and %g relative (%s)", tensor->name,
+                               tensor->tolerance.absolute, tensor->tolerance.relative, tensor->tolerance.reason);
+}
+
+char *op_caveats(const Op *op) {
+    g_autoptr(GString) text = g_string_new(op->reference_kernel ? "; the reference is a CUDA kernel" : "");
+    for (int i = 0; i < op->tensor_count; i++) append_tensor_caveats(text, op, &op->tensors[i]);
+    for (char *letter = text->str; *letter; letter++)
+        if (g_ascii_iscntrl(*letter)) *letter = ' ';
+    return text->len ? g_strdup(text->str + strlen("; ")) : NULL;
+}
+
+int op_find_dim(const Op *op, const char *name) {
+    for (int i = 0; i < op->dim_count; i++)
+        if (strcmp(op->dims[i].name, name) == 0) return i;
+    return -1;
+}
+
+int op_find_attr(const Op *op, const char *name) {
+    for (int i = 0; i < op->attr_count; i++)
+        if (strcmp(op->attrs[i].name, name) == 0) return i;
+    return -1;
+}
+
+int op_find_tensor(const Op *op, const char *name) {
+    for (int i = 0; i < op->tensor_count; i++)
+        if (strcmp(op->tensors[i].name, name) == 0) return i;
+    return -1;
+}

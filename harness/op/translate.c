@@ -1,0 +1,261 @@
+#include "harness/op/translate.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "harness/op/logic.h"
+
+struct Translation {
+    const Op *op;
+    char *prefix;
+    GString *out;
+    bool *defined; /* by Expr: whether a let has its function yet */
+    GPtrArray *texts;
+};
+
+static const char *const c_types[] = {[TYPE_I64] = "int64_t", [TYPE_U64] = "uint64_t", [TYPE_F64] = "double"};
+static const char *const members[] = {[TYPE_I64] = "i64", [TYPE_U64] = "u64", [TYPE_F64] = "f64"};
+
+Translation *translation_new(const Op *op, const char *prefix, GString *out) {
+    Translation *translation = g_new(Translation, 1);
+    *translation = (Translation){op, g_strdup(prefix), out, g_new0(bool, op->logic->pool->len),
+                                 g_ptr_array_new_with_free_func(g_free)};
+    return translation;
+}
+
+void translation_free(Translation *translation) {
+    g_free(translation->prefix);
+    g_free(translation->defined);
+    g_ptr_array_unref(translation->texts);
+    g_free(translation);
+}
+
+static const char *keep(Translation *translation, char *text) {
+    g_ptr_array_add(translation->texts, text);
+    return text;
+}
+
+char *c_string(const char *text) {
+    GString *quoted = g_string_new("\"");
+    for (const char *letter = text; *letter; letter++) {
+        const bool starts_trigraph = letter[0] == '?' && letter[1] == '?';
+        if (g_ascii_isprint(*letter) && !strchr("\"\\", *letter) && !starts_trigraph)
+            g_string_append_c(quoted, *letter);
+        else
+            g_string_append_printf(quoted, "\\%03o", (unsigned char)*letter);
+    }
+    return g_string_free(g_string_append_c(quoted, '"'), FALSE);
+}
+
+char *c_integer(int64_t value) {
+    return value == INT64_MIN ? g_strdup("INT64_MIN") : g_strdup_printf("%" PRId64, value);
+}
+
+char *c_real(double value) {
+    g_autofree char *text = real_text(value);
+    return g_strconcat(text, strpbrk(text, ".e") ? "" : ".0", NULL);
+}
+
+/* A let is a function, so that it is evaluated only where C would evaluate its text. */
+static void define_let(Translation *translation, Expr expr) {
+    if (translation->defined[expr]) return;
+    translation->defined[expr] = true;
+    const Node *node = op_node(translation->op, expr);
+    const char *body = translate_expr(translation, node->operands[0]);
+    g_string_append_printf(translation->out,
+                           "FT_INLINE %s %s_let%d(ft_scope *s) { /* %s */\n    (void)s;\n    return %s;\n}\n\n",
+                           c_types[node->type], translation->prefix, expr, node->name, body);
+}
+
+static void write_expr(Translation *translation, GString *text, Expr expr);
+
+static bool is_infix(const Node *node) {
+    return node->kind == NODE_AND || node->kind == NODE_OR || node->kind == NODE_CHOICE ||
+           (node->kind == NODE_OPERATION && node->operation->form == FORM_INFIX);
+}
+
+static void write_operand(Translation *translation, GString *text, const Node *parent, int position) {
+    const Node *node = op_node(translation->op, parent->operands[position]);
+    const bool chained = node->kind == parent->kind && (node->kind == NODE_AND || node->kind == NODE_OR);
+    const bool enclosed = is_infix(node) && !chained;
+    if (enclosed) g_string_append_c(text, '(');
+    write_expr(translation, text, parent->operands[position]);
+    if (enclosed) g_string_append_c(text, ')');
+}
+
+static void write_infix(Translation *translation, GString *text, const Node *node, const char *sign) {
+    write_operand(translation, text, node, 0);
+    g_string_append_printf(text, " %s ", sign);
+    write_operand(translation, text, node, 1);
+    if (node->kind != NODE_CHOICE) return;
+    g_string_append(text, " : ");
+    write_operand(translation, text, node, 2);
+}
+
+static void write_function(Translation *translation, GString *text, const Node *node) {
+    g_string_append_printf(text, "%s(%s", node->operation->code, node->operation->form == FORM_CHECKED ? "s, " : "");
+    for (int i = 0; i < node->operation->arity; i++) {
+        if (i) g_string_append(text, ", ");
+        write_expr(translation, text, node->operands[i]);
+    }
+    g_string_append_c(text, ')');
+}
+
+static void write_expr(Translation *translation, GString *text, Expr expr) {
+    const Node *node = op_node(translation->op, expr);
+    switch (node->kind) {
+    case NODE_CONSTANT:
+        g_string_append(text, keep(translation, node->type == TYPE_F64 ? c_real(node->constant.f64)
+                                                                       : c_integer(node->constant.i64)));
+        break;
+    case NODE_DIM: g_string_append_printf(text, "s->dims[%d]", node->index); break;
+    case NODE_ATTR: g_string_append_printf(text, "s->attrs[%d].%s", node->index, members[node->type]); break;
+    case NODE_PARAM: g_string_append_printf(text, "s->params[%d]", node->index); break;
+    case NODE_HAS: g_string_append_printf(text, "(s->tensors[%d] != 0)", node->index); break;
+    case NODE_SMS: g_string_append(text, "s->sms"); break;
+    case NODE_ELEMENT_BYTES: g_string_append(text, "s->element_bytes"); break;
+    case NODE_AND: write_infix(translation, text, node, "&&"); break;
+    case NODE_OR: write_infix(translation, text, node, "||"); break;
+    case NODE_CHOICE: write_infix(translation, text, node, "?"); break;
+    case NODE_LET:
+        define_let(translation, expr);
+        g_string_append_printf(text, "%s_let%d(s)", translation->prefix, expr);
+        break;
+    case NODE_OPERATION:
+        if (is_infix(node))
+            write_infix(translation, text, node, node->operation->code);
+        else
+            write_function(translation, text, node);
+    }
+}
+
+const char *translate_expr(Translation *translation, Expr expr) {
+    GString *text = g_string_new(NULL);
+    write_expr(translation, text, expr);
+    return keep(translation, g_string_free(text, FALSE));
+}
+
+/* A function's body is gathered apart, so that the lets which it needs come before it. */
+static void write_function_around(Translation *translation, const char *name, const char *more_parameters,
+                                  const GString *body) {
+    g_string_append_printf(translation->out,
+                           "FT_INLINE const char *%s_%s(const ft_scope *call%s) {\n"
+                           "    ft_scope scope = *call, *s = &scope;\n%s"
+                           "    return s->failed ? \"an expression overflows or divides by zero\" : NULL;\n}\n\n",
+                           translation->prefix, name, more_parameters, body->str);
+}
+
+static void write_rule(Translation *translation, GString *body, const Rule *rule) {
+    g_string_append_printf(body, "    if (!(%s) || s->failed) return %s;\n", translate_expr(translation, rule->holds),
+                           keep(translation, c_string(rule->refusal)));
+}
+
+/* Many tensors have the same shape, whose size is computed once. */
+static void write_tensor_checks(Translation *translation, GString *body) {
+    const Op *op = translation->op;
+    const char *sizes[MAX_TENSORS] = {0};
+    int known[MAX_TENSORS];
+    for (int i = 0; i < op->tensor_count; i++) {
+        const char *size = translate_expr(translation, op->logic->layouts[i].bytes);
+        for (known[i] = 0; known[i] < i && g_strcmp0(sizes[known[i]], size) != 0;) known[i]++;
+        if (op->tensors[i].optional) {
+            if (known[i] == i) g_string_append_printf(body, "    if (s->tensors[%d]) (void)%s;\n", i, size);
+            continue;
+        }
+        sizes[i] = size;
+        if (known[i] == i) g_string_append_printf(body, "    const int64_t bytes%d = %s;\n", i, size);
+        g_string_append_printf(body, "    if (!s->tensors[%d] && bytes%d) return \"%s is NULL\";\n", i, known[i],
+                               op->tensors[i].name);
+    }
+}
+
+void translate_validator(Translation *translation) {
+    const Op *op = translation->op;
+    g_autoptr(GString) body = g_string_new(NULL);
+    for (int i = 0; i < op->dim_count; i++)
+        g_string_append_printf(body, "    if (s->dims[%d] < %" PRId64 ") return \"%s is too small\";\n", i,
+                               op->dims[i].least, op->dims[i].name);
+    for (int i = 0; i < op->attr_count; i++)
+        if (op->attrs[i].choices)
+            g_string_append_printf(body, "    if (s->attrs[%d].u64 >= %u) return \"%s is none of its choices\";\n", i,
+                                   g_strv_length((char **)op->attrs[i].choices), op->attrs[i].name);
+    for (int i = 0; i < op->logic->rule_count; i++) write_rule(translation, body, &op->logic->rules[i]);
+    write_tensor_checks(translation, body);
+    write_function_around(translation, "valid", "", body);
+}
+
+static void write_admission(Translation *translation, GString *body, int design) {
+    const Op *op = translation->op;
+    const DesignLogic *logic = &op->logic->designs[design];
+    for (int i = 0; i < op->designs[design].param_count; i++)
+        if (uses_call(op_node(op, logic->params[i].has_value.holds)->uses))
+            write_rule(translation, body, &logic->params[i].has_value);
+    for (int i = 0; i < logic->rule_count; i++)
+        if (uses_call(op_node(op, logic->rules[i].holds)->uses)) write_rule(translation, body, &logic->rules[i]);
+    for (int i = 0; i < op->tensor_count; i++)
+        g_string_append_printf(body,
+                               "    if (s->tensors[%d] && ft_misaligned(s->tensors[%d], %s)) return \"%s is not "
+                               "aligned as it must be, to a power of two\";\n",
+                               i, i, translate_expr(translation, logic->align[i]), op->tensors[i].name);
+}
+
+void translate_admission(Translation *translation, int design) {
+    g_autoptr(GString) body = g_string_new(NULL);
+    write_admission(translation, body, design);
+    write_function_around(translation, keep(translation, g_strdup_printf("admits%d", design)), "", body);
+}
+
+static void write_value(Translation *translation, GString *body, const Value *value, int position) {
+    g_string_append_printf(body, "        values[%d].", position);
+    if (value->kind == VALUE_TENSOR)
+        g_string_append_printf(body, "u64 = s->tensors[%d];\n", value->index);
+    else if (value->kind == VALUE_SCRATCH)
+        g_string_append_printf(body, "u64 = scratch[%d];\n", value->index);
+    else
+        g_string_append_printf(body, "%s = %s;\n", members[op_node(translation->op, value->index)->type],
+                               translate_expr(translation, value->index));
+}
+
+static void write_extents(Translation *translation, GString *body, const Expr extents[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        g_string_append_printf(body, ", %s", translate_expr(translation, extents[axis]));
+}
+
+static void write_launch(Translation *translation, GString *body, const Launch *launch, int binding) {
+    g_string_append(body, "    if (");
+    if (launch->when) g_string_append_printf(body, "(%s) && ", translate_expr(translation, launch->when));
+    g_string_append_printf(body, "(step = ft_add_kernel(plan, %d, %d", binding, launch->value_count);
+    write_extents(translation, body, launch->grid);
+    g_string_append_printf(body, "))) {\n        %sft_set_block(plan, step",
+                           launch->value_count ? "ft_value *values = " : "");
+    write_extents(translation, body, launch->block);
+    g_string_append_printf(body, ", %s);\n", translate_expr(translation, launch->shared));
+    int position = 0;
+    for (const Argument *argument = launch->arguments; argument < launch->arguments + launch->argument_count;
+         argument++)
+        for (int i = 0; i < argument->value_count; i++)
+            write_value(translation, body, &argument->values[i], position++);
+    g_string_append(body, "    }\n");
+}
+
+void translate_planner(Translation *translation, int design) {
+    const Op *op = translation->op;
+    const DesignLogic *logic = &op->logic->designs[design];
+    g_autoptr(GString) body = g_string_new(NULL);
+    write_admission(translation, body, design);
+    if (logic->scratch_count)
+        g_string_append_printf(body, "    uint64_t scratch[%d];\n    (void)scratch;\n", logic->scratch_count);
+    for (int i = 0; i < logic->scratch_count; i++)
+        g_string_append_printf(body, "    scratch[%d] = ft_reserve(s, plan, %s);\n", i,
+                               translate_expr(translation, logic->scratch_bytes[i]));
+
+    int binding = 0;
+    for (int i = 0; i < op->tensor_count; i++)
+        if (op->tensors[i].symbol)
+            g_string_append_printf(body, "    if (s->tensors[%d]) ft_add_symbol(plan, %d, s->tensors[%d], %s);\n", i,
+                                   binding++, i, translate_expr(translation, op->logic->layouts[i].bytes));
+    g_string_append(body, "    ft_step *step;\n");
+    for (int i = 0; i < logic->launch_count; i++) write_launch(translation, body, &logic->launches[i], binding++);
+    write_function_around(translation, keep(translation, g_strdup_printf("plan%d", design)),
+                          ", ft_plan *__restrict plan", body);
+}

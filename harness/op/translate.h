@@ -1,0 +1,33 @@
+/* Translates a manifest into C99 that is also C++, written against include/fusetune/runtime.h. Nothing from the
+ * manifest reaches the code but names that the reader has checked, numbers and escaped strings. */
+#ifndef HARNESS_OP_TRANSLATE_H
+#define HARNESS_OP_TRANSLATE_H
+
+#include "harness/op/op.h"
+
+/* Every function that one translation defines is static, and its name starts with `prefix`. */
+typedef struct Translation Translation;
+
+Translation *translation_new(const Op *op, const char *prefix, GString *out);
+void translation_free(Translation *translation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Translation, translation_free)
+
+/* Appends PREFIX_valid, an ft_validator. */
+void translate_validator(Translation *translation);
+
+/* Appends PREFIX_planN, the ft_planner of design N. It leaves out the rules that no call can change the truth of, so it
+ * is only for configs that plan_judge has passed for some call. */
+void translate_planner(Translation *translation, int design);
+
+/* Appends PREFIX_admitsN, which has the type of an ft_validator: that planner's rules and alignments, without steps. */
+void translate_admission(Translation *translation, int design);
+
+/* An expression over `ft_scope *s`, which lives as long as the translation. The lets that it needs are appended. */
+const char *translate_expr(Translation *translation, Expr expr);
+
+/* Constants in C. The caller frees them. A real must be finite. */
+char *c_string(const char *text);
+char *c_integer(int64_t value);
+char *c_real(double value);
+
+#endif
