@@ -1,5 +1,6 @@
 #include "harness/check/check.h"
 
+#include "harness/bench/profile.h"
 #include "harness/check/explain.h"
 #include "harness/check/helpers.h"
 #include "harness/check/slice.h"
@@ -134,7 +135,27 @@ static void require_legal(const Bench *bench, const GArray *probes, const Varian
     }
 }
 
-static bool run_battery(Checker *checker, Bench *bench, const Call *call, const Variant *variant, bool thorough,
+/* Adds those of the tall probes that the simulator runs in about a second. A GPU takes them all. */
+static bool add_affordable(Checker *checker, Bench *bench, const GArray *tall, const Variant *variant, GArray *probes,
+                           GError **error) {
+    const uint64_t affordable_instructions = 2000000000;
+    for (guint i = 0; i < tall->len; i++) {
+        const Probe *probe = &g_array_index(tall, Probe, i);
+        Outcome outcome;
+        if (!can_run(bench, &probe->call, variant, &outcome)) continue;
+        g_autoptr(Answer) answer = checker_answer(checker, probe, bench, error);
+        if (!answer) return false;
+        if (answer->refusal) continue;
+
+        Profile profile = {0};
+        if (bench_gpu(bench)->modelled && !profile_count(bench, &probe->call, variant, &profile, &outcome, error))
+            return false;
+        if (profile.counts.ptx_instructions <= affordable_instructions) g_array_append_vals(probes, probe, 1);
+    }
+    return true;
+}
+
+static bool run_battery(Checker *checker, Bench *bench, const Call *call, const Variant *variant, bool with_tall,
                         Outcome *outcome, GError **error) {
     Config first;
     if (!config_default(variant->op, variant->dtype, &first, error)) return false;
@@ -142,18 +163,22 @@ static bool run_battery(Checker *checker, Bench *bench, const Call *call, const 
     g_autoptr(GArray) probes = battery(call, error);
     if (!probes) return false;
 
+    g_autoptr(GArray) tall = probe_past_grid_limit(call);
     if (config_equal(&first, &variant->config)) {
-        g_autoptr(GArray) tall = probe_past_grid_limit(call);
         require_legal(bench, probes, variant, outcome);
         require_legal(bench, tall, variant, outcome);
-        if (thorough) g_array_append_vals(probes, tall->data, tall->len);
     }
-    return run_probes(checker, bench, probes, variant, outcome, error);
+    if (!run_probes(checker, bench, probes, variant, outcome, error)) return false;
+    if (!with_tall || outcome->status != STATUS_OK) return true;
+
+    g_array_set_size(probes, 0);
+    return add_affordable(checker, bench, tall, variant, probes, error) &&
+           run_probes(checker, bench, probes, variant, outcome, error);
 }
 
 bool check_finalist(Checker *checker, Bench *bench, const Call *call, const Variant *variant, Outcome *outcome,
                     GError **error) {
-    return run_battery(checker, bench, call, variant, false, outcome, error);
+    return run_battery(checker, bench, call, variant, !bench_gpu(bench)->modelled, outcome, error);
 }
 
 bool check_thoroughly(Checker *checker, Bench *bench, const Call *call, const Variant *variant, Outcome *outcome,

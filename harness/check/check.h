@@ -22,7 +22,7 @@ Check check_candidate;
  * variant fails where it is not legal. */
 Check check_finalist;
 
-/* Both of those; and the default variant is run with each dim past the grid's limit, not just planned. */
+/* Both of those. It also takes each dim past the grid's limit on the simulator, which check_finalist does on a GPU. */
 Check check_thoroughly;
 
 /* This very probe, whatever its size. It is skipped if the device or the reference cannot take it. */

@@ -37,13 +37,15 @@ static bool load(GError **error) {
 static bool launch(Helper helper, int64_t items, void **arguments, GError **error) {
     const double least_seconds = 120, slowest_items_per_second = 1e6;
     worker_set_deadline(least_seconds + (double)items / slowest_items_per_second);
-    if (cuda.sim) cuda.sim->set_mode(FTSIM_TRUSTED);
 
     const int64_t wanted = items / ITEMS_PER_THREAD + 1;
     const unsigned threads = (unsigned)MIN((wanted + WARP - 1) / WARP * WARP, MAX_THREADS);
     const unsigned blocks = (unsigned)MIN((wanted + threads - 1) / threads, (int64_t)cuda.gpu.sms * BLOCKS_PER_SM);
-    return DRIVER(cuLaunchKernel,
-                  ((CUfunction)kernels[helper], blocks, 1, 1, threads, 1, 1, 0, cuda.stream, arguments, NULL), error);
+    if (cuda.sim) cuda.sim->set_mode(FTSIM_TRUSTED);
+    const CUresult result =
+        cuda.cuLaunchKernel((CUfunction)kernels[helper], blocks, 1, 1, threads, 1, 1, 0, cuda.stream, arguments, NULL);
+    if (cuda.sim) cuda.sim->set_mode(FTSIM_STRICT);
+    return driver_ok(result, NAMES[helper], error);
 }
 
 static bool launch_and_tally(Helper helper, int64_t items, void **arguments, Tally *tally, GError **error) {

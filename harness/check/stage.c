@@ -91,7 +91,6 @@ Outcome stage_run(const Stage *stage) {
     CUdeviceptr tensors[MAX_TENSORS] = {0};
     const Place *scratch = &stage->places[stage->place_count - 1];
     for (int tensor = 0; tensor < stage->place_count - 1; tensor++) tensors[tensor] = stage->places[tensor].start;
-    if (cuda.sim) cuda.sim->set_mode(FTSIM_STRICT);
     return bench_launch_and_wait(stage->program, stage->call, stage->gpu, tensors, scratch->start, scratch->bytes);
 }
 
