@@ -12,7 +12,7 @@
 #include "tuner/search/recorded.h"
 #include "tuner/table/csv.h"
 
-enum { GOALS = 2, DEFAULT_SEEDS = 31, MOST_EVALUATIONS = 400, MISS = 2000, SHORT_SEARCH = 100, MOST_BATCH = 16 };
+enum { GOALS = 2, DEFAULT_SEEDS = 61, MOST_EVALUATIONS = 400, MISS = 2000, SHORT_SEARCH = 100, MOST_BATCH = 16 };
 
 static const double GOAL_FACTORS[GOALS] = {1.05, 1.01};
 static const char *const GOAL_COLUMNS[GOALS + 1] = {"median_to_5pct", "median_to_1pct", NULL};
@@ -170,8 +170,12 @@ static void print_scenario(const GPtrArray *spaces, const Scenario *scenario, in
 }
 
 int main(int argc, char **argv) {
+    if (argc < 2) {
+        puts("skipped: it needs a folder of recorded spaces, as in 'make bench SPACES=FOLDER' (docs/search.md)");
+        return EXIT_FINE;
+    }
     guint64 seeds = DEFAULT_SEEDS;
-    if (argc < 2 || (argc > 2 && !g_ascii_string_to_unsigned(argv[2], 10, 1, G_MAXINT16, &seeds, NULL))) {
+    if (argc > 2 && !g_ascii_string_to_unsigned(argv[2], 10, 1, G_MAXINT16, &seeds, NULL)) {
         fprintf(stderr, "usage: %s FOLDER [SEEDS [SCENARIO]]\n", argv[0]);
         return EXIT_BAD_INPUT;
     }

@@ -1,0 +1,1 @@
+// A test replaces this file.
