@@ -23,8 +23,9 @@ static struct {
 static bool nvml_open(void) {
     void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
     if (!library) return false;
-#define LOOK_UP(name) \
-    if (!(nvml.name = dlsym(library, #name))) return false;
+#define LOOK_UP(name)                  \
+    nvml.name = dlsym(library, #name); \
+    if (!nvml.name) return false;
     NVML_FUNCTIONS(LOOK_UP)
 #undef LOOK_UP
 

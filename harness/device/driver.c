@@ -36,8 +36,9 @@ static bool load(const char *path, GError **error) {
     cuda.sim = dlsym(library, "ftsim");
 
     const char *missing = NULL;
-#define LOOK_UP(name) \
-    if (!(cuda.name = dlsym(library, G_STRINGIFY(name)))) missing = G_STRINGIFY(name);
+#define LOOK_UP(name)                              \
+    cuda.name = dlsym(library, G_STRINGIFY(name)); \
+    if (!cuda.name) missing = G_STRINGIFY(name);
     DRIVER_FUNCTIONS(LOOK_UP)
 #undef LOOK_UP
 

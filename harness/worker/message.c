@@ -134,7 +134,7 @@ bool message_send(const Message *message, int socket, int64_t deadline) {
     const Link link = {socket, deadline};
     const guint count = message->parts->len;
     GBytes **parts = (GBytes **)message->parts->pdata;
-    g_autofree size_t *sizes = g_new(size_t, count);
+    g_autofree size_t *sizes = g_new0(size_t, count);
     for (guint i = 0; i < count; i++) sizes[i] = parts[i] ? g_bytes_get_size(parts[i]) : NULL_PART;
 
     if (!send_all(link, &count, sizeof count, message->descriptor)) return false;
