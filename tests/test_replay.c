@@ -40,7 +40,7 @@ START_TEST(a_prior_may_have_its_columns_in_another_order) {
 END_TEST
 
 START_TEST(a_small_space_ends_before_the_budget) {
-    g_auto(Output) output = run_fusetune("replay %s --json", scratch_file("s.csv", "a,time_ms\n1,\n2,NaN\n"));
+    g_auto(Output) output = run_fusetune("replay %s --json", scratch_file("s.csv", "a,note,time_ms\n1,odd,\n2,,NaN\n"));
     assert_exit(output, EXIT_FINE);
     g_autoptr(json_t) lines = output_lines(&output);
     ck_assert_int_eq(json_array_size(lines), 2);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "tuner/cli/print.h"
 #include "tuner/table/csv.h"
 
 enum { MOST_PARAMS = 64 };
@@ -13,13 +14,31 @@ typedef struct {
     int params[MOST_PARAMS];
 } Columns;
 
+static bool holds_a_number(const Csv *csv, int column) {
+    double value = 0;
+    for (int row = 0; row < csv_row_count(csv); row++) {
+        if (csv_number(csv, row, column, &value, NULL)) return true;
+    }
+    return false;
+}
+
+static bool find_params(const Csv *csv, const char *path, Columns *columns, GError **error) {
+    for (int column = 0; column < csv_column_count(csv); column++) {
+        if (column == columns->time) continue;
+        if (!holds_a_number(csv, column)) {
+            print_notice("%s: column '%s' holds no numbers, and is passed over", path, csv_column_name(csv, column));
+            continue;
+        }
+        if (columns->param_count == MOST_PARAMS) return fail_input(error, "%s: more than %d params", path, MOST_PARAMS);
+        columns->params[columns->param_count++] = column;
+    }
+    return columns->param_count > 0 || fail_input(error, "%s: no column of params beside '%s'", path, TIME_COLUMN);
+}
+
 static bool find_columns(const Csv *csv, const char *path, const Recorded *like, Columns *columns, GError **error) {
-    const int count = csv_column_count(csv) - 1;
-    if (count < 1 || count > MOST_PARAMS)
-        return fail_input(error, "%s: %d columns beside '%s'; a space has 1 to %d params", path, count, TIME_COLUMN,
-                          MOST_PARAMS);
-    *columns = (Columns){.time = csv_find_column(csv, TIME_COLUMN), .param_count = count};
-    for (int p = 0; p < count; p++) columns->params[p] = p < columns->time ? p : p + 1;
+    if (csv_row_count(csv) == 0) return fail_input(error, "%s: no rows below the header", path);
+    *columns = (Columns){.time = csv_find_column(csv, TIME_COLUMN)};
+    if (!find_params(csv, path, columns, error)) return false;
     if (!like) return true;
 
     for (int p = 0; p < (int)like->params->len; p++) {
@@ -27,13 +46,13 @@ static bool find_columns(const Csv *csv, const char *path, const Recorded *like,
         columns->params[p] = csv_find_column(csv, name);
         if (columns->params[p] == CSV_NO_COLUMN) return fail_input(error, "%s: no column '%s'", path, name);
     }
-    if (count != (int)like->params->len)
-        return fail_input(error, "%s: %d params, but the space has %u", path, count, like->params->len);
+    if (columns->param_count != (int)like->params->len)
+        return fail_input(error, "%s: %d params, but the space has %u", path, columns->param_count, like->params->len);
     return true;
 }
 
 static bool read_time(const Csv *csv, int row, int column, double *time, GError **error) {
-    static const char *const FAILURES[] = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "failed", NULL};
+    static const char *const FAILURES[] = {"", "-", "na", "n/a", "#n/a", "nan", "inf", "null", "none", "failed", NULL};
     g_autofree char *text = g_ascii_strdown(csv_text(csv, row, column), -1);
     *time = NAN;
     if (g_strv_contains(FAILURES, text)) return true;
@@ -58,10 +77,6 @@ Recorded *recorded_read(const char *path, const Recorded *like, GError **error) 
     g_autoptr(Csv) csv = csv_read(path, (const char *const[]){TIME_COLUMN, NULL}, error);
     Columns columns = {0};
     if (!csv || !find_columns(csv, path, like, &columns, error)) return NULL;
-    if (csv_row_count(csv) == 0) {
-        fail_input(error, "%s: no rows below the header", path);
-        return NULL;
-    }
 
     g_autoptr(Recorded) recorded = g_new(Recorded, 1);
     recorded->params = g_ptr_array_new_with_free_func(g_free);
