@@ -5,7 +5,7 @@
 #
 # OPS="softmax layer_norm" limits either to some ops.
 
-GATE := build/fusetune regress $(OPS) --device sim --counts results/counts.jsonl
+GATE := build/fusetune regress $(OPS) --device sim --counts kernels/counts.jsonl
 
 .PHONY: gate gate-update
 gate: all
