@@ -34,7 +34,8 @@ int main(int argc, char **argv) {
         fail_input(&error, "usage: bench_compile OP COUNT");
     stop_on(error);
     g_autoptr(Op) op = op_load(argv[1], &error);
-    g_autoptr(GArray) calls = op ? call_list_shapes(op, op->dtypes[0], &error) : NULL;
+    stop_on(error);
+    g_autoptr(GArray) calls = call_list_shapes(op, op->dtypes[0], &error);
     stop_on(error);
 
     Call *call = &g_array_index(calls, Call, 0);

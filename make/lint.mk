@@ -6,11 +6,11 @@ files_named = $(sort $(shell find $(LINTED_FOLDERS) $(foreach pattern,$(1),-name
 
 FORMATTED = $(or $(FILES),$(call files_named,*.c *.h *.cu *.cuh))
 # Test data and examples are compiled by fusetune, some against headers that it generates.
-TIDIED = $(filter %.c,$(or $(FILES),$(wildcard bench/*.c harness/*/*.c reference/*.c reference/*/*.c tests/*.c \
+TIDIED = $(filter %.c,$(or $(FILES),$(wildcard bench/*.c harness/*/*.c harness/sim/*/*.c tests/sim/*.c reference/*.c reference/*/*.c tests/*.c \
 	tests/support/*.c tuner/*/*.c)))
 
-.PHONY: lint lint-format lint-shell lint-python tidy format
-lint: lint-format lint-shell lint-python tidy
+.PHONY: lint lint-format lint-shell lint-python lint-manifests tidy format
+lint: lint-format lint-shell lint-python lint-manifests tidy
 
 lint-format:
 	@$(LINTERS)/clang-format --dry-run --Werror $(FORMATTED)
@@ -25,6 +25,10 @@ lint-python:
 	$(LINTERS)/ruff check --quiet .
 	$(LINTERS)/ruff format --quiet --diff $(call files_named,*.py)
 	$(LINTERS)/mypy $(call files_named,*.py)
+
+lint-manifests:
+	@$(LINTERS)/check-jsonschema --schemafile docs/manifest.schema.json \
+		$(wildcard kernels/*/*.json examples/*/op.json tests/schema/*.json)
 
 tidy:
 	@printf '%s\n' $(TIDIED) | xargs -P $(shell nproc) -I FILE $(LINTERS)/clang-tidy --quiet FILE -- \

@@ -14,7 +14,7 @@ build/tests/pack/suites.o: CPPFLAGS += -D'SUITES(X)=$(foreach name,$(SUITE_NAMES
 build/tests/pack/suites.o: $(wildcard tests/test_*.c)
 
 $(PACKED)/fusetune: build/$(MAIN:.c=.o)
-$(PACKED)/suites: $(patsubst %.c,build/%.o,$(wildcard tests/test_*.c tests/support/*.c) tests/pack/suites.c)
+$(PACKED)/suites: $(patsubst %.c,build/%.o,$(wildcard tests/test_*.c tests/support/*.c tests/sim/*.c) tests/pack/suites.c)
 $(PACKED)/fusetune $(PACKED)/suites: build/libfusetune.a
 	@mkdir -p $(@D)
 	@$(CC) $(LDFLAGS) -Wl,--strip-debug $(filter %.o,$^) build/libfusetune.a $(STATIC_LDLIBS) -o $@

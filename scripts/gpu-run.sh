@@ -75,6 +75,7 @@ link_up() {
     ln -sfn "$(realpath "$toolkit")" build/cuda
     ln -sfn .. build/share
     for name in cuda share sim fusetune; do ln -sfn "../$name" "build/asan/$name"; done
+    ln -sfn ../sim build/asan/checked-sim
     while read -r name; do ln -sfn suites "build/asan/$name"; done <suites.txt
 }
 

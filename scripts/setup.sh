@@ -12,7 +12,7 @@ readonly toolchain=$PWD/.toolchain
 readonly nvrtc_packages=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
     nvidia-cuda-cccl==13.0.85 nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88)
 readonly nvml_package=nvidia-nvml-dev==13.0.87
-readonly lint_packages=(clang-format==14.0.6 clang-tidy==18.1.8 ruff==0.17.8 mypy==2.5.0)
+readonly lint_packages=(clang-format==14.0.6 clang-tidy==18.1.8 ruff==0.17.8 mypy==2.5.0 check-jsonschema==0.40.0)
 readonly peer_packages=(kernel_tuner==1.5.0 cuda-bindings==13.0.3)
 
 # A need is met by a program, by pkg-config's LIBRARY.pc or by Python's MODULE.py, however it was installed.

@@ -46,11 +46,12 @@ static Dtype type_dtype(const char *code, const char *type) {
 }
 
 static bool is_taken(const Outline *outline, const char *name) {
-    return g_str_equal(name, "T") || json_object_get(outline->shape, name) || json_object_get(outline->attrs, name) ||
-           json_object_get(outline->tensors, name) || json_object_get(outline->params, name);
+    return text_has(name, "^(T|sms|design|with|without|recipe)$") || json_object_get(outline->shape, name) ||
+           json_object_get(outline->attrs, name) || json_object_get(outline->tensors, name) ||
+           json_object_get(outline->params, name);
 }
 
-/* The manifest has one namespace, and keeps T and leading underscores for itself. */
+/* The manifest has one namespace, and keeps a few names and leading underscores for itself. */
 static char *free_name(const Outline *outline, const char *wanted) {
     wanted += strspn(wanted, "_");
     const char *stem = g_ascii_isalpha(*wanted) ? wanted : "argument";
@@ -94,7 +95,8 @@ static json_t *add_plain(Outline *outline, const Declaration *declaration, const
     if (declaration->is_pointer) return add_tensor(outline, declaration, NULL);
     const bool is_element = g_str_equal(declaration->type, outline->element);
     const Dtype dtype = is_element ? DTYPE_F64 : type_dtype(outline->code, declaration->type);
-    *field_type = is_element || dtype == DTYPE_COUNT ? TODO : dtype_name(dtype);
+    *field_type = is_element ? "T" : TODO;
+    if (!is_element && dtype != DTYPE_COUNT) *field_type = dtype_name(dtype);
     return dtype == DTYPE_COUNT ? NULL : add_scalar(outline, declaration, dtype);
 }
 
