@@ -23,9 +23,8 @@ static bool knows_optional(const Op *op, const char *name) {
 }
 
 static bool knows_dtype(const Op *op, const char *name) {
-    for (int i = 0; i < op->dtype_count; i++)
-        if (g_str_equal(dtype_name(op->dtypes[i]), name)) return true;
-    return false;
+    Dtype dtype = DTYPE_COUNT;
+    return dtype_parse(name, &dtype) && op_has_dtype(op, dtype);
 }
 
 static bool require_known(const GPtrArray *ops, Knows *knows, const char *kind, const char *name, GError **error) {

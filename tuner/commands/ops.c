@@ -66,16 +66,6 @@ static void print_tensors(const Op *op, const json_t *manifest) {
     print_section(table);
 }
 
-static char *describe_default(const Attr *attr) {
-    if (attr->required) return g_strdup("required");
-    switch (attr->type) {
-    case ATTR_F64: return g_strdup_printf("%.*g", DBL_DIG, attr->fallback.f64);
-    case ATTR_I64: return g_strdup_printf("%" G_GINT64_FORMAT, attr->fallback.i64);
-    case ATTR_U64: return g_strdup_printf("%" G_GUINT64_FORMAT, attr->fallback.u64);
-    default: return g_strdup(attr->choices[attr->fallback.i64]);
-    }
-}
-
 static void print_attrs(const Op *op) {
     static const char *const TYPES[] = {[ATTR_F64] = "f64", [ATTR_I64] = "i64", [ATTR_U64] = "u64"};
     g_autoptr(Columns) table = columns_new("attr|type|default|");
@@ -83,7 +73,7 @@ static void print_attrs(const Op *op) {
         columns_add(table, "%s", attr->name);
         columns_take(table,
                      attr->type == ATTR_ENUM ? g_strjoinv(", ", (char **)attr->choices) : g_strdup(TYPES[attr->type]));
-        columns_take(table, describe_default(attr));
+        columns_take(table, attr->required ? g_strdup("required") : attr_text(attr, attr->fallback));
         columns_add(table, "%s", attr->selects ? "tuned apart" : "");
     }
     if (op->attr_count > 0) print_section(table);

@@ -5,7 +5,9 @@ enum {
     SAMPLE_STEPS = 400000, /* the same for a sample, over all its descents */
     STEPS_PER_SAMPLE = 64,
     DESCENT_STEPS = 256, /* the least that a descent gets before it starts again from the root */
-    MOST_CHANGES = 3,    /* params that one step of wandering draws anew */
+    MOST_CHANGES = 3,    /* params that one step of stirring draws anew */
+    STIRS_PER_PARAM = 2,
+    STIRS_PER_SAMPLE = 4,
     SPREAD_POOL = 512,
     SMALL_DESIGN = 4, /* a design is listed, not sampled, if it has at most this many times the configs wanted */
 };
@@ -107,14 +109,25 @@ static void redraw_param(Walk *walk) {
             g_array_index(values, int64_t, g_rand_int_range(walk->random, 0, (gint32)values->len));
 }
 
-/* Where legal configs are too rare for descents to hit, as under one tight rule over all params, they still lie near
- * each other. So this takes random steps from those that are known. */
-static void wander(Walk *walk, const Config *start, guint count) {
-    walk->config = *start;
-    visit_leaf(walk);
-    for (int64_t steps = (int64_t)count * STEPS_PER_SAMPLE; steps > 0 && walk->found->len < count; steps--) {
-        walk->config = g_array_index(walk->found, Config, g_rand_int_range(walk->random, 0, (gint32)walk->found->len));
+/* Takes random steps from a legal config to others. */
+static void stir(Walk *walk) {
+    for (int step = 0; step < STIRS_PER_PARAM * param_count(walk->call, &walk->config); step++) {
+        const Config before = walk->config;
         for (int changes = g_rand_int_range(walk->random, 0, MOST_CHANGES); changes >= 0; changes--) redraw_param(walk);
+        if (!space_contains(walk->call, walk->gpu, &walk->config)) walk->config = before;
+    }
+}
+
+/* Descents leave the last params to make up for the first, and under one tight rule over all params they hit nothing.
+ * Legal configs lie near each other, though, so stirring those that are known both evens them out and finds more. */
+static void stir_from(Walk *walk, const GArray *starts, guint count) {
+    for (guint turn = 0; turn < count * STIRS_PER_SAMPLE && walk->found->len < count; turn++) {
+        if (turn < starts->len) walk->config = g_array_index(starts, Config, turn);
+        stir(walk);
+        visit_leaf(walk);
+    }
+    for (guint i = 0; i < starts->len && walk->found->len < count; i++) {
+        walk->config = g_array_index(starts, Config, i);
         visit_leaf(walk);
     }
 }
@@ -133,11 +146,16 @@ static GArray *sample_design(const Call *call, const Gpu *gpu, int design, guint
     }
 
     g_autoptr(GHashTable) seen = g_hash_table_new_full(space_config_hash, space_config_equal, g_free, NULL);
-    walk.found = configs_new();
+    g_autoptr(GArray) starts = configs_new();
+    walk.found = starts;
     walk.seen = seen;
     walk.random = random;
     descend_repeatedly(&walk, count);
-    if (walk.found->len < count && first_ones->len > 0) wander(&walk, &g_array_index(first_ones, Config, 0), count);
+    if (starts->len == 0) g_array_append_vals(starts, first_ones->data, MIN(first_ones->len, 1));
+
+    g_hash_table_remove_all(seen);
+    walk.found = configs_new();
+    if (starts->len > 0) stir_from(&walk, starts, count);
     return walk.found;
 }
 
