@@ -16,13 +16,22 @@ DEVICE Moments corrected_moments(float estimate, const Floats<2> &deviations, fl
     return {estimate + correction, Max{}(deviations[1] - deviations[0] * correction, 0.0f)};
 }
 
-// The estimate is of the columns in registers, which leaves a single pass over any others.
+// The mean of the columns in registers, without its lowest bits. Subtracting those would round every element of a binade
+// the same way, and errors of one sign add up.
+template <class AnyRow, class Values>
+DEVICE float estimate_mean(const AnyRow &row, const Values &xs) {
+    constexpr float COARSENESS = 256.0f;
+    float mine = 0.0f;
+    row.each_in_registers([&](auto at) { mine += sum(xs(at)); });
+    const Floats<2> means = RowGroup::sum(Floats<2>{mine, fabsf(mine)}) * fast_reciprocal(row.columns_in_registers());
+    const float large = means[1] * COARSENESS;
+    return (means[0] + large) - large;
+}
+
+// Makes a single pass over any columns beyond the registers.
 template <class AnyRow, class Values>
 DEVICE Moments row_moments(const AnyRow &row, const Values &xs, float width) {
-    float sample = 0.0f;
-    row.each_in_registers([&](auto at) { sample += sum(xs(at)); });
-    const float estimate = RowGroup::sum(sample) * fast_reciprocal(row.columns_in_registers());
-
+    const float estimate = estimate_mean(row, xs);
     const Floats<2> deviations = row.sum([&](auto at) {
         const auto deviation = xs(at) - estimate;
         return Floats<2>{sum(deviation), dot(deviation, deviation)};
