@@ -166,9 +166,9 @@ START_TEST(without_winners_the_defaults_are_compared) {
     scratch_file("op/edit.h", SCALAR_LOADS);
     g_auto(Output) output = run_in("op", "regress op.json --against ../main --device sim --json");
     assert_verdict(&output, "slower", "global_accesses");
-    ck_assert_int_eq(remove(scratch_path("main/op.json")), 0);
-    g_auto(Output) empty = run_in("op", "regress op.json --against ../main --device sim");
-    assert_exit(empty, EXIT_BAD_INPUT);
+    g_auto(Output) itself = run_in("op", "regress op.json --against .. --device sim");
+    assert_exit(itself, EXIT_BAD_INPUT);
+    assert_contains(itself.err, "nothing to compare");
 }
 END_TEST
 
@@ -233,6 +233,7 @@ START_TEST(timing_tells_a_slower_kernel_from_a_slower_machine) {
     ck_assert(compare_times(pair, &(Rules){DECIDE_DEFAULT_THRESHOLD, DECIDE_DEFAULT_BUDGET, false}, NULL));
     ck_assert_int_eq(pair->verdict, edited ? VERDICT_SLOWER : VERDICT_SAME);
     ck_assert(edited ? pair->ratio > 1.015 && pair->samples >= 18 && !pair->detail : pair->ratio == 1);
+    ck_assert(pair->machine_slower == !edited);
     if (!edited) assert_contains(pair->detail, "the machine is slower");
     pair_free(pair);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/base/path.h"
 #include "tuner/cli/print.h"
 #include "tuner/cli/select.h"
 #include "tuner/exchange/winners.h"
@@ -73,12 +74,14 @@ static bool filter_pairs(Run *run, GError **error) {
     return shapes != NULL;
 }
 
-/* A file's counterpart in another checkout: the longest end of its path that exists there. NULL if none does. */
+/* A file's counterpart in another checkout: the longest end of its path that exists there, and is not the file
+ * itself, which would always pass. NULL if there is none. */
 static char *find_counterpart(const char *folder, const char *path) {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     for (const char *end = absolute; end; end = strchr(end + 1, G_DIR_SEPARATOR)) {
         g_autofree char *counterpart = g_build_filename(folder, end, NULL);
-        if (g_file_test(counterpart, G_FILE_TEST_IS_REGULAR)) return g_steal_pointer(&counterpart);
+        if (g_file_test(counterpart, G_FILE_TEST_IS_REGULAR) && !path_is_same_file(counterpart, path))
+            return g_steal_pointer(&counterpart);
     }
     return NULL;
 }
@@ -92,7 +95,8 @@ static bool set_before(Run *run, Pair *pair, const char *manifest, const GPtrArr
     pair->retuned = !json_equal(subject->config, pair->subject->config);
     GError *failure = NULL;
     const Op *op = run_load_op(run, manifest, &failure);
-    if (op && side_set(&pair->before, op, subject, bench_gpu(pair->bench), &failure)) return true;
+    if (op && !g_str_equal(op->name, subject->op)) fail_input(&failure, "'%s' holds the op '%s'", manifest, op->name);
+    if (!failure && side_set(&pair->before, op, subject, bench_gpu(pair->bench), &failure)) return true;
     return pair_settle_bad_input(pair, VERDICT_UNDECIDED, "the other checkout: ", failure, error);
 }
 
@@ -105,7 +109,7 @@ static bool set_befores(Run *run, const char *folder, const GPtrArray *earlier, 
         g_autofree char *manifest = find_counterpart(folder, op->path);
         if (manifest && !set_before(run, pair, manifest, earlier, error)) return false;
         if (manifest) continue;
-        if (op != new_op) print_notice("%s is left out: '%s' has no manifest for it", op->name, folder);
+        if (op != new_op) print_notice("%s is left out: '%s' has no manifest of its own for it", op->name, folder);
         new_op = op;
         g_ptr_array_remove_index(run->pairs, i);
     }

@@ -66,7 +66,8 @@ static void append_part(GString *detail, const char *format, ...) {
 static void describe_machine(Pair *pair, const Rules *rules, bool throttled, GString *detail) {
     if (!pair->record) return;
     pair->machine_ratio = pair->before_us / pair->record->time_us;
-    if (pair->machine_ratio <= 1 + MAX(rules->threshold, MACHINE_SLACK)) return;
+    pair->machine_slower = pair->machine_ratio > 1 + MAX(rules->threshold, MACHINE_SLACK);
+    if (!pair->machine_slower) return;
     append_part(detail, "the machine is slower: the stored binary takes %.0f%% longer than when it was tuned",
                 100 * (pair->machine_ratio - 1));
     const int driver = bench_gpu(pair->bench)->driver;

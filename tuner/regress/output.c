@@ -6,12 +6,17 @@
 #include "tuner/cli/print.h"
 #include "tuner/store/describe.h"
 
+/* A longer table has only the cases that are news, lest they scroll out of sight. */
+enum { MOST_FULL_TABLE_ROWS = 40 };
+
 /* A pull request's comment holds 65,536 characters. */
 enum { MOST_MARKDOWN_ROWS = 60, MOST_MARKDOWN_DETAIL = 300 };
 
 static const char MODELLED_NOTE[] = "The ratios and counts come from the simulator's model; no GPU measured them.";
 
 static bool is_modelled(const Pair *pair) { return bench_gpu(pair->bench)->modelled; }
+
+static bool is_news(const Pair *pair) { return pair->verdict != VERDICT_SAME || pair->machine_slower; }
 
 /* NULL for a case that is gone, unless its manifest was stored. */
 static const Call *known_call(const Pair *pair) {
@@ -79,6 +84,7 @@ void output_print_table(const GPtrArray *pairs) {
     const bool several_gpus = has_several_gpus(pairs);
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = pairs->pdata[i];
+        if (pairs->len > MOST_FULL_TABLE_ROWS && !is_news(pair)) continue;
         g_autofree char *detail = describe_detail(pair);
         columns_add(table, "%s", verdict_name(pair->verdict));
         columns_take(table, describe_ratio(pair));
@@ -191,7 +197,7 @@ char *output_markdown(const GPtrArray *pairs) {
     int rows = 0;
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = pairs->pdata[i];
-        if (pair->verdict == VERDICT_SAME || rows++ >= MOST_MARKDOWN_ROWS) continue;
+        if (!is_news(pair) || rows++ >= MOST_MARKDOWN_ROWS) continue;
         if (rows == 1)
             g_string_append(
                 markdown,

@@ -22,6 +22,7 @@ typedef struct {
     char *detail;                      /* or NULL */
     double ratio, before_us, today_us; /* NAN where nothing was timed or counted */
     double machine_ratio;              /* the stored binary's time now over its stored time, or NAN */
+    bool machine_slower;               /* by more than days usually differ */
     int samples;                       /* of each side, on a GPU */
     Counts counts;                     /* today's, on the simulator */
 } Pair;
