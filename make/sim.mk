@@ -22,3 +22,26 @@ build/asan/checked-sim/libcuda.so.1: $(SIM_SOURCES:%.c=build/asan/%.o) harness/s
 
 build/asan/libsupport.a: $(patsubst %.c,build/asan/%.o,$(wildcard tests/sim/*.c))
 $(SIM_TESTS): | build/asan/checked-sim/libcuda.so.1
+
+# Fuzzes the PTX parser and decoders with libFuzzer, starting from each of the test kernels on its own.
+FUZZ_SECONDS ?= 60
+PTX_FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/%.o,tests/fuzz/ptx.c $(filter-out harness/sim/driver/%,$(SIM_SOURCES)))
+
+$(PTX_FUZZ_OBJECTS): build/fuzz/%.o: %.c
+	@mkdir -p $(@D)
+	@clang $(LANGUAGE) $(SIM_FLAGS) -g $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
+build/fuzz/ptx: $(PTX_FUZZ_OBJECTS)
+	@clang $(SANITIZE) -fsanitize=fuzzer $^ -lm -o $@
+
+build/fuzz/ptx.corpus:
+	@mkdir -p $@
+	@for name in faults matrices orderings programs; do \
+		build/cuda/bin/nvcc -arch=sm_90 -ptx -lineinfo tests/sim/$$name.cu -o - | awk -v stem=$@/$$name \
+			'/\.entry/ { seed = stem ++count; printf "%s", head > seed } !seed { head = head $$0 "\n" } seed { print > seed }'; \
+	done
+
+.PHONY: fuzz fuzz-ptx
+fuzz: fuzz-ptx
+fuzz-ptx: build/fuzz/ptx build/fuzz/ptx.corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -max_len=12000 -timeout=10 -artifact_prefix=$<- $<.corpus

@@ -8,8 +8,8 @@ typedef struct {
     f32 slow; /* how many of those run at an eighth of the full rate */
 } Weight;
 
-/* The first row that matches holds, and an instruction without a row weighs 1. Where the assembler makes a fast path
- * and a slow one, this is the fast path. */
+/* The first row that matches holds, and an instruction without a row weighs 1. A fraction is for what the assembler often merges with a neighbour. Where it
+ * makes a fast path and a slow one, this is the fast path with the branch around the other. */
 static const Weight WEIGHTS[] = {
     {"mov", "*", 0, 0},
     {"cvta", "*", 0, 0},
@@ -46,17 +46,17 @@ static const Weight WEIGHTS[] = {
     {"rem", "*.[su]64", 80, 3},
     {"div", "*.[su]??", 17, 3},
     {"rem", "*.[su]??", 17, 3},
-    {"div", "*.f64", 20, 3},
+    {"div", "*.f64", 24, 3},
     {"div", "div.approx.ftz.f32", 2, 1},
     {"div", "div.approx.f32", 5, 1},
     {"div", "div.full*", 6, 1},
-    {"div", "*", 10, 1},
+    {"div", "*", 15, 1},
     {"rcp", "*.approx.ftz.*", 1, 1},
     {"rcp", "*.approx.*", 5, 1},
-    {"rcp", "*", 10, 1},
+    {"rcp", "*", 13, 1},
     {"sqrt", "*.approx.ftz.*", 1, 1},
     {"sqrt", "*.approx.*", 4, 1},
-    {"sqrt", "*", 10, 1},
+    {"sqrt", "*", 14, 1},
     {"rsqrt", "*.ftz.*", 1, 1},
     {"rsqrt", "*", 4, 1},
     {"ex2", "*x2", 3, 2},
@@ -71,6 +71,7 @@ static const Weight WEIGHTS[] = {
     {"cvt", "cvt.u64.u*", 0, 0},
     {"cvt", "cvt.[su]32.[su]64", 0, 0},
     {"cvt", "cvt.u16.u*", 0, 0},
+    {"cvt", "cvt.sat.f32.f32", 0, 0},
     {"cvt", "cvt.rn.*f16.f32", 0.5F, 0},
     {"cvt", "cvt.r?i.*", 1, 1},
     {"cvt", "*f64*", 1, 1},
