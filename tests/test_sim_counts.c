@@ -44,8 +44,10 @@ START_TEST(bank_conflicts_are_extra_passes) {
     static const int PASSES_BY_STRIDE[][3] = {{0, 1, 1}, {1, 1, 1}, {2, 2, 2}, {8, 8, 8}, {32, 32, 8}, {33, 1, 1}};
     for (size_t i = 0; i < G_N_ELEMENTS(PASSES_BY_STRIDE); i++) {
         const int *row = PASSES_BY_STRIDE[i], accesses = 2, quarters = 4;
-        ck_assert_uint_eq(count(&setting, "word_banks", (Shape){1, 32, 0}, row[0]).bank_conflicts, accesses * (row[1] - 1));
-        ck_assert_uint_eq(count(&setting, "vector_banks", (Shape){1, 32, 0}, row[0]).bank_conflicts, accesses * quarters * (row[2] - 1));
+        ck_assert_uint_eq(count(&setting, "word_banks", (Shape){1, 32, 0}, row[0]).bank_conflicts,
+                          accesses * (row[1] - 1));
+        ck_assert_uint_eq(count(&setting, "vector_banks", (Shape){1, 32, 0}, row[0]).bank_conflicts,
+                          accesses * quarters * (row[2] - 1));
     }
 }
 END_TEST
@@ -83,7 +85,8 @@ START_TEST(a_sample_does_not_fall_in_with_periodic_work) {
         for (int heads = 1; heads <= 256; heads += 1 + heads / 2) {
             const ftsim_counts counts = count(&setting, "causal", (Shape){heads * period, 32, 0}, period);
             const double exact = (double)heads * period * (period / 32.0 + 1) / 2 * 128;
-            ck_assert_msg(fabs((double)counts.bytes_read / exact - 1) < 0.05, "%d rows, %d heads: %.3f", period, heads, (double)counts.bytes_read / exact);
+            ck_assert_msg(fabs((double)counts.bytes_read / exact - 1) < 0.05, "%d rows, %d heads: %.3f", period, heads,
+                          (double)counts.bytes_read / exact);
         }
     }
 }
@@ -101,7 +104,8 @@ START_TEST(the_model_shows_each_kind_of_regression) {
     ck_assert_double_gt(count(&setting, "copy_scalars", shape, 0).modelled_us, noticed * good.modelled_us);
     ck_assert_double_gt(count(&setting, "copy_reading_twice", shape, 0).modelled_us, noticed * good.modelled_us);
     ck_assert_double_gt(count(&setting, "copy_vectors", crowded, 0).modelled_us, noticed * good.modelled_us);
-    ck_assert_double_gt(count(&setting, "word_banks", shape, 32).modelled_us, noticed * count(&setting, "word_banks", shape, 33).modelled_us);
+    ck_assert_double_gt(count(&setting, "word_banks", shape, 32).modelled_us,
+                        noticed * count(&setting, "word_banks", shape, 33).modelled_us);
 
     const ftsim_counts even = count(&setting, "rest_left_to_the_last_block", shape, 0);
     const ftsim_counts uneven = count(&setting, "rest_left_to_the_last_block", shape, 100);
@@ -121,9 +125,10 @@ START_TEST(weights_match_counts_of_machine_code) {
         const char *recipe;
         double instructions;
     } COUNTED[] = {
-        {"multiply", 2.8},       {"fast_exponential", 4.8}, {"exponential", 11.8},     {"division", 16.8},
-        {"fast_silu", 6.8},      {"silu", 25.9},            {"fast_tanh_gelu", 7.8},   {"tanh_gelu", 22.8},
-        {"erf_gelu", 26.8},      {"erf_gelu_slope", 38.8},  {"dropout_32_bits", 16.4}, {"dropout_16_bits", 11.2},
+        {"multiply", 2.8},        {"fast_exponential", 4.8}, {"exponential", 11.8},
+        {"division", 16.8},       {"fast_silu", 6.8},        {"silu", 25.9},
+        {"fast_tanh_gelu", 7.8},  {"tanh_gelu", 22.8},       {"erf_gelu", 26.8},
+        {"erf_gelu_slope", 38.8}, {"dropout_32_bits", 16.4}, {"dropout_16_bits", 11.2},
     };
     Setting setting = set_up("recipes.cu", FTSIM_STRICT);
     for (size_t i = 0; i < G_N_ELEMENTS(COUNTED); i++) {
@@ -133,8 +138,21 @@ START_TEST(weights_match_counts_of_machine_code) {
             assert_cuda(CU(cuMemsetD16)(setting.in, 0x4000, 512));
             per_element = (double)count(&setting, name, (Shape){1, 32, 0}, 1).instructions / (32 * 8) - per_element;
         }
-        ck_assert_msg(fabs(per_element / COUNTED[i].instructions - 1) < 0.05, "%s: %.1f", COUNTED[i].recipe, per_element);
+        ck_assert_msg(fabs(per_element / COUNTED[i].instructions - 1) < 0.05, "%s: %.1f", COUNTED[i].recipe,
+                      per_element);
     }
+}
+END_TEST
+
+START_TEST(a_sum_of_atomic_additions_does_not_repeat) {
+    Setting setting = set_up("traffic.cu", FTSIM_STRICT);
+    float sums[2];
+    for (int run = 0; run < 2; run++, setting.out += sizeof *sums) {
+        count(&setting, "atomic_sum", (Shape){300, 1, 0}, 0);
+        rig_download(&sums[run], setting.out, sizeof *sums);
+    }
+    ck_assert_float_ne(sums[0], sums[1]);
+    ck_assert_float_eq_tol(sums[0], sums[1], 1e-4);
 }
 END_TEST
 
@@ -177,7 +195,8 @@ START_TEST(memory_remembers_each_byte) {
         if (kind == 2) assert_cuda(CU(cuMemcpyHtoD)(start, &expected[first], length * sizeof *expected));
     }
     for (int first = 0; first < WORDS; first += 1000) {
-        Setting part = {setting.sim, setting.library, setting.in + first * sizeof *seen, setting.out + first * sizeof *seen};
+        Setting part = {setting.sim, setting.library, setting.in + first * sizeof *seen,
+                        setting.out + first * sizeof *seen};
         count(&part, "shifted", (Shape){1, 1000, 0}, 0);
     }
     rig_download(seen, setting.out, sizeof seen);
@@ -194,6 +213,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_sample_does_not_fall_in_with_periodic_work);
     tcase_add_test(tests, the_model_shows_each_kind_of_regression);
     tcase_add_test(tests, weights_match_counts_of_machine_code);
+    tcase_add_test(tests, a_sum_of_atomic_additions_does_not_repeat);
     tcase_add_test(tests, a_huge_tensor_is_filled_only_where_it_is_touched);
     tcase_add_loop_test(tests, memory_remembers_each_byte, 0, 4);
 }

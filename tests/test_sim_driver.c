@@ -14,7 +14,8 @@ static const char MODULE[] = HEADER("sm_80")
 
 static CUresult launch(CUkernel kernel, unsigned grid_y, unsigned threads, unsigned shared_bytes, CUstream stream) {
     unsigned amount = 1;
-    return CU(cuLaunchKernel)((CUfunction)kernel, 1, grid_y, 1, threads, 1, 1, shared_bytes, stream, (void *[]){&amount}, NULL);
+    return CU(cuLaunchKernel)((CUfunction)kernel, 1, grid_y, 1, threads, 1, 1, shared_bytes, stream,
+                              (void *[]){&amount}, NULL);
 }
 
 static unsigned counter_of(CUlibrary library) {
@@ -187,7 +188,8 @@ static void *add_on_device(void *argument) {
     CUcontext context = NULL;
     assert_cuda(CU(cuDevicePrimaryCtxRetain)(&context, errand->device));
     assert_cuda(CU(cuCtxPushCurrent)(context));
-    for (int i = 0; i < 200; i++) assert_cuda(launch(rig_kernel(errand->library, "add"), 1, 1 + errand->device, 0, NULL));
+    for (int i = 0; i < 200; i++)
+        assert_cuda(launch(rig_kernel(errand->library, "add"), 1, 1 + errand->device, 0, NULL));
     errand->counter = counter_of(errand->library);
     return NULL;
 }
@@ -201,7 +203,8 @@ START_TEST(each_thread_has_its_context_and_each_device_its_variables) {
 
     CUlibrary library = rig_load_ptx(MODULE);
     Errand errands[] = {{library, 0, 0}, {library, 1, 0}};
-    GThread *threads[] = {g_thread_new(NULL, add_on_device, &errands[0]), g_thread_new(NULL, add_on_device, &errands[1])};
+    GThread *threads[] = {g_thread_new(NULL, add_on_device, &errands[0]),
+                          g_thread_new(NULL, add_on_device, &errands[1])};
     for (int i = 0; i < 2; i++) {
         g_thread_join(threads[i]);
         ck_assert_uint_eq(errands[i].counter, 5 + 200 * (1 + i));

@@ -12,7 +12,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size) {
     if (!program && !message[0]) abort();
     for (size_t i = 0; program && i < program->functions.count; i++) {
         u64 *addresses = must_have(calloc(program->variables.count + 1, sizeof *addresses));
-        if (program->functions.items[i]->is_kernel) image_free(image_new(program, program->functions.items[i], 0, addresses));
+        if (program->functions.items[i]->is_kernel)
+            image_free(image_new(program, program->functions.items[i], 0, addresses));
         free(addresses);
     }
     program_free(program);

@@ -153,9 +153,7 @@ KERNEL(barrier_before_the_wait) {
     data[TID] = stage[TID % 32];
 }
 
-__noinline__ __device__ int descend(int *data, int depth) {
-    return data[0] ? 0 : descend(data, depth + 1) ^ data[depth % 2];
-}
+__noinline__ __device__ int descend(int *data, int depth) { return data[0] ? 0 : data[descend(data, depth + 1)]; }
 
 KERNEL(endless_recursion) { data[TID] = descend(data, 0); }
 KERNEL(failed_assertion) { assert(TID != 33); }

@@ -33,27 +33,28 @@ template <int DEPTH, class Formula>
 __device__ void map(uint4 *data, Formula formula) {
     uint4 vectors[DEPTH];
     for (int i = 0; i < DEPTH; i++) vectors[i] = data[threadIdx.x + 32 * i];
-    #pragma unroll
+#pragma unroll
     for (int i = 0; i < DEPTH; i++) {
         const unsigned at = threadIdx.x + 32 * i;
-        #pragma unroll
+#pragma unroll
         for (int j = 0; j < 4; j++) {
             __nv_bfloat162 &pair = reinterpret_cast<__nv_bfloat162 *>(&vectors[i])[j];
-            pair = __floats2bfloat162_rn(formula(__low2float(pair), at, 2 * j), formula(__high2float(pair), at, 2 * j + 1));
+            pair = __floats2bfloat162_rn(formula(__low2float(pair), at, 2 * j),
+                                         formula(__high2float(pair), at, 2 * j + 1));
         }
         data[at] = vectors[i];
     }
 }
 
-#define AT_DEPTH(name, depth, formula)                                                    \
-    extern "C" __global__ void name##_##depth(uint4 *data, float scale, unsigned seed) {  \
-        map<depth>(data, [=](float x, unsigned at, int k) { return formula; });           \
+#define AT_DEPTH(name, depth, formula)                                                   \
+    extern "C" __global__ void name##_##depth(uint4 *data, float scale, unsigned seed) { \
+        map<depth>(data, [=](float x, unsigned at, int k) { return formula; });          \
     }
 #define RECIPE(name, formula) AT_DEPTH(name, 1, formula) AT_DEPTH(name, 2, formula)
 
 RECIPE(multiply, (x * scale))
-RECIPE(fast_exponential, exp2_fast(x * scale) * scale)
-RECIPE(exponential, expf(x * scale) * scale)
+RECIPE(fast_exponential, exp2_fast(x *scale) * scale)
+RECIPE(exponential, expf(x *scale) * scale)
 RECIPE(division, scale / x)
 RECIPE(fast_silu, (x * reciprocal_fast(1 + exp2_fast(x * -1.442695F))))
 RECIPE(silu, x / (1 + expf(-x)))

@@ -4,6 +4,7 @@
 
 KERNEL(strided) { out[INDEX] = in[INDEX * n]; }
 KERNEL(shifted) { out[INDEX] = in[INDEX + n]; }
+KERNEL(atomic_sum) { atomicAdd(out, in[0] / (1 + blockIdx.x)); }
 KERNEL(scaled_by_row) { out[INDEX] *= in[threadIdx.x]; }
 
 KERNEL(copy_vectors) { reinterpret_cast<float4 *>(out)[INDEX] = reinterpret_cast<const float4 *>(in)[INDEX]; }
@@ -44,4 +45,3 @@ KERNEL(rest_left_to_the_last_block) {
 #pragma unroll 1
     for (int i = 0; blockIdx.x == gridDim.x - 1 && i < n; i++) out[INDEX] += in[i * blockDim.x + threadIdx.x];
 }
-

@@ -132,6 +132,7 @@ struct CUfunc_st {
     CUdevice device;
     Image *image;
     u32 max_dynamic_shared_bytes;
+    u64 launches;
 };
 
 struct CUkern_st {

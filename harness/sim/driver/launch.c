@@ -27,6 +27,9 @@ CUresult launch_run_task(CUcontext context, const Task *task) {
     Launch launch = task->launch;
     launch.mode = current_mode;
     launch.image = task->function->image;
+    /* A sum of atomic additions does not repeat on a GPU, so it must not here. */
+    const bool order_shows = launch.image->adds_floats_atomically && !launch.image->hears_other_blocks;
+    launch.backwards = order_shows && launch.mode == FTSIM_STRICT && task->function->launches++ % 2;
     ftsim_counts counts;
     if (!grid_run(&launch, &counts, &context->fault) || launch.mode == FTSIM_TRUSTED) return CUDA_SUCCESS;
     context->clock_us += counts.modelled_us;

@@ -139,7 +139,7 @@ CUresult kernel_function(CUkernel kernel, CUdevice device, CUfunction *function)
                       kernel->code->name, shared_bytes, DEFAULT_SHARED_BYTES);
     }
     *function = kernel->on_device[device] = arena_array(&program->arena, struct CUfunc_st, 1);
-    **function = (struct CUfunc_st){kernel, device, image, DEFAULT_SHARED_BYTES - shared_bytes};
+    **function = (struct CUfunc_st){kernel, device, image, DEFAULT_SHARED_BYTES - shared_bytes, 0};
     handle_add(*function, HANDLE_FUNCTION);
     return CUDA_SUCCESS;
 }

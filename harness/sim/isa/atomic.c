@@ -104,6 +104,8 @@ bool decode_atomic(Statement *statement) {
     Reference reference = take_reference(statement, address_operand, take_space(statement), length * type->bits / 8);
     if (statement->lacking) return true;
     reference.access.piece = type->bits / 8;
+    statement->parser->body.function->adds_floats_atomically |=
+        type->kind == KIND_FLOAT && reference.access.space != SPACE_SHARED;
 
     Value inputs[1 + MAX_OUTPUTS] = {0};
     if (operation == COMPARE_AND_SWAP) inputs[0] = input(statement, address_operand + 2, type);

@@ -6,6 +6,7 @@
 
 #include "harness/sim/machine/block.h"
 #include "harness/sim/machine/memory.h"
+#include "harness/sim/machine/stride.h"
 
 enum {
     MAX_WORKERS = 64,
@@ -30,7 +31,7 @@ typedef struct {
     Block *block;
     pthread_t thread;
     Work work;
-    u64 steps;
+    u64 steps, last_index;
     bool faulted;
 } Worker;
 
@@ -54,7 +55,9 @@ static void add_tally(Work *work, const Tally *tally, const Tally *slowest) {
 }
 
 static bool run_block(Worker *worker, u64 index) {
-    worker->faulted = !block_run(worker->block, index);
+    const Launch *launch = worker->block->launch;
+    worker->last_index = index;
+    worker->faulted = !block_run(worker->block, launch->backwards ? launch_blocks(launch) - 1 - index : index);
     add_tally(&worker->work, &worker->block->tally, &worker->block->tally);
     worker->steps += worker->block->steps;
     return !worker->faulted;
@@ -92,9 +95,10 @@ static void share_out(Worker *first, size_t wanted) {
     for (Worker *helper = helpers; helper < helpers + count; helper++) {
         pthread_join(helper->thread, NULL);
         add_tally(&first->work, &helper->work.total, &helper->work.slowest);
-        if (!helper->faulted || (first->faulted && first->block->index < helper->block->index)) continue;
+        if (!helper->faulted || (first->faulted && first->last_index < helper->last_index)) continue;
         first->faulted = true;
         first->block = helper->block;
+        first->last_index = helper->last_index;
     }
 }
 
@@ -111,17 +115,6 @@ static void run_all(Worker *worker) {
     share_out(worker, worth > 1 ? smaller(smaller(worth, host_cores()), MAX_WORKERS) : 1);
 }
 
-static u64 common_divisor(u64 a, u64 b) { return b ? common_divisor(b, a % b) : a; }
-
-/* Steps of the golden ratio spread evenly at every length and fall in with no period that the work may have. One that
- * also shares no factor with the grid visits each block once. */
-static u64 sampling_stride(u64 block_count) {
-    const f64 golden_ratio = 0.6180339887498949;
-    u64 stride = (u64)((f64)block_count * golden_ratio);
-    while (common_divisor(stride, block_count) != 1) stride++;
-    return stride;
-}
-
 static bool has_enough(const Worker *worker, u64 samples) {
     const Work *work = &worker->work;
     bool even = true;
@@ -132,7 +125,8 @@ static bool has_enough(const Worker *worker, u64 samples) {
 
 /* The first and the last block are often unlike the others, so they stand for themselves only. */
 static void run_sample(Worker *worker) {
-    const u64 count = worker->queue->end_block, inner = count - 2, stride = sampling_stride(count);
+    const u64 count = worker->queue->end_block, inner = count - 2,
+              stride = sampling_stride(count, (u64)SAMPLES * UNEVEN_FACTOR);
     if (!run_block(worker, 0)) return;
     Worker sampler = {.block = worker->block};
     u64 samples = 0;

@@ -56,6 +56,7 @@ static void add_function(Image *image, const Function *function, bool *used) {
     image->window_rows = larger(image->window_rows, function->registers);
     image->stack_bytes += function->frame_bytes;
     image->hears_other_blocks |= function->hears_other_blocks;
+    image->adds_floats_atomically |= function->adds_floats_atomically;
     if (function->narrowest_shared_store)
         image->shared_granule = smaller(image->shared_granule, function->narrowest_shared_store);
 }

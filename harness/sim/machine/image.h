@@ -27,7 +27,7 @@ typedef struct {
     u32 shared_granule; /* no store to shared memory is narrower */
 
     u32 window_rows, max_depth, stack_bytes;
-    bool hears_other_blocks;
+    bool hears_other_blocks, adds_floats_atomically;
 } Image;
 
 /* `addresses` are those of the global and constant variables on that device. */

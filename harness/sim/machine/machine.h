@@ -20,6 +20,7 @@ typedef struct {
     const Image *image;
     const Gpu *gpu;
     ftsim_mode mode;
+    bool backwards; /* the last block runs first */
     u32 grid[3], block[3];
     u32 dynamic_shared_bytes;
     Resources resources;

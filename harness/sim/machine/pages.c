@@ -24,19 +24,17 @@ struct Recipe {
 static size_t page_count(const Pages *pages) { return divide_up(pages->bytes, PAGE_BYTES); }
 static size_t page_end(const Pages *pages, size_t page) { return smaller((page + 1) * PAGE_BYTES, pages->bytes); }
 
-/* The data, the pointers to bitmaps and the states are one piece of host memory. */
-static size_t data_bytes(const Pages *pages) { return round_up(pages->bytes, FILLER_ALIGNMENT); }
-static size_t host_bytes(const Pages *pages) { return data_bytes(pages) + page_count(pages) * (sizeof(void *) + 1); }
+/* With room for a widened load to overhang. */
+static size_t host_bytes(const Pages *pages) { return round_up(pages->bytes, FILLER_ALIGNMENT); }
 
 bool pages_open(Pages *pages, size_t bytes) {
     *pages = (Pages){.bytes = bytes};
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    void *host = bytes < MAPPED_FROM_BYTES ? calloc(1, host_bytes(pages))
-                                           : mmap(NULL, host_bytes(pages), PROT_READ | PROT_WRITE, flags, -1, 0);
-    if (host == NULL || host == MAP_FAILED) return false;
-    pages->data = host;
-    pages->bitmaps = (struct Bitmap **)(pages->data + data_bytes(pages));
-    pages->states = (_Atomic u8 *)(pages->bitmaps + page_count(pages));
+    pages->data = bytes < MAPPED_FROM_BYTES ? calloc(1, host_bytes(pages))
+                                            : mmap(NULL, host_bytes(pages), PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (pages->data == NULL || pages->data == MAP_FAILED) return false;
+    pages->states = must_have(calloc(page_count(pages), sizeof *pages->states));
+    pages->bitmaps = must_have(calloc(page_count(pages), sizeof *pages->bitmaps));
     return true;
 }
 
@@ -61,6 +59,8 @@ void pages_close(Pages *pages) {
     for (size_t page = 0; page < page_count(pages); page++)
         if (pages->states[page] & PAGE_PARTIAL) drop_bitmap(pages, page);
     drop_recipes_within(pages, 0, pages->bytes);
+    free((void *)pages->states);
+    free(pages->bitmaps);
     if (pages->bytes < MAPPED_FROM_BYTES)
         free(pages->data);
     else

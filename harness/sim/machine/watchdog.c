@@ -4,7 +4,7 @@
 
 #include "harness/sim/machine/memory.h"
 
-enum { STEPS_BETWEEN_LOOKS = 1 << 14, BASE_BUDGET = 1 << 29, STEPS_PER_ACCESS = 1 << 12, BYTES_PER_ACCESS = 16 };
+enum { STEPS_BETWEEN_LOOKS = 1 << 12, BASE_BUDGET = 1 << 29, STEPS_PER_ACCESS = 1 << 8, BYTES_PER_ACCESS = 32 };
 
 Watchdog watchdog_start(void) { return (Watchdog){.next_look = STEPS_BETWEEN_LOOKS}; }
 
@@ -50,6 +50,12 @@ static Warp *busiest_warp(Block *block, u32 *lane) {
     return busiest;
 }
 
+static bool has_divided_warp(const Block *block) {
+    for (u32 i = 0; i < block->warp_count; i++)
+        if (block->warps[i].path_count > 1) return true;
+    return false;
+}
+
 bool watchdog_look(Watchdog *watchdog, Block *block) {
     if (block->steps < watchdog->next_look || block->live_threads == 0) return true;
     watchdog->next_look = block->steps + STEPS_BETWEEN_LOOKS * (u64)block->warp_count;
@@ -61,7 +67,7 @@ bool watchdog_look(Watchdog *watchdog, Block *block) {
     if (!has_repeated(watchdog, block)) return true;
 
     /* Lanes may be spinning on a lock that another lane of their warp holds, and which has not been given a turn. */
-    if (!block->take_turns) {
+    if (!block->take_turns && has_divided_warp(block)) {
         block->take_turns = true;
         watchdog->looks = 0;
         return true;

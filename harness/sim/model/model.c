@@ -16,7 +16,7 @@ static const f64 SLOW_ISSUES_PER_CYCLE = 0.5;
 static const f64 CYCLES_PER_BLOCK_START = 24; /* of an SM's time */
 static const f64 PASS_BYTES = 128;
 
-enum { ROUND_TRIP_CYCLES = 700, BARRIER_CYCLES = 30, CYCLES_PER_INSTRUCTION = 2, BLOCK_LATENCY_CYCLES = 200 };
+enum { ROUND_TRIP_CYCLES = 1000, BARRIER_CYCLES = 30, CYCLES_PER_INSTRUCTION = 2, BLOCK_LATENCY_CYCLES = 300 };
 
 u64 model_warp_cycles(const WarpTime *time) {
     return BLOCK_LATENCY_CYCLES + (u64)(time->round_trips * ROUND_TRIP_CYCLES) + time->barriers * BARRIER_CYCLES +
@@ -58,17 +58,20 @@ static Demand demand_of(const Gpu *gpu, const Work *work, const Tally *tally, f6
 
 static f64 wave_us(const Gpu *gpu, Demand demand, u64 blocks) {
     if (blocks == 0) return 0;
-    const f64 cycles = overlapped(demand.sm_cycles * (f64)divide_up(blocks, gpu->sms), demand.latency_cycles);
-    return overlapped(demand.memory_us * (f64)blocks, cycles / gpu->clock_mhz);
+    const f64 sm_us = demand.sm_cycles * (f64)divide_up(blocks, gpu->sms) / gpu->clock_mhz;
+    return hypot(overlapped(demand.memory_us * (f64)blocks, sm_us), demand.latency_cycles / gpu->clock_mhz);
 }
 
 static f64 grid_us(const Gpu *gpu, const Work *work, u32 blocks_per_sm) {
     const Demand mean = demand_of(gpu, work, &work->total, (f64)work->blocks);
     const u64 wave = (u64)gpu->sms * blocks_per_sm, full_waves = work->blocks / wave;
-    const f64 waves_us = (f64)full_waves * wave_us(gpu, mean, wave) + wave_us(gpu, mean, work->blocks % wave);
+    const u64 rest = work->blocks % wave;
+    const f64 us_per_block = wave_us(gpu, mean, wave) / (f64)wave;
+    /* A last wave that is not full wastes time, but less after many, since blocks drift out of step. */
+    const f64 tail_us = (wave_us(gpu, mean, rest) - us_per_block * (f64)rest) / (f64)larger(full_waves, 1);
     /* Whatever the slowest block takes beyond the others, they are not there to hide. */
     const f64 straggling_us = wave_us(gpu, demand_of(gpu, work, &work->slowest, 1), 1) - wave_us(gpu, mean, 1);
-    return waves_us + fmax(straggling_us, 0);
+    return us_per_block * (f64)work->blocks + tail_us + fmax(straggling_us, 0);
 }
 
 ftsim_counts model_launch(const Gpu *gpu, const Work *work) {

@@ -8,8 +8,9 @@ typedef struct {
     f32 slow; /* how many of those run at an eighth of the full rate */
 } Weight;
 
-/* The first row that matches holds, and an instruction without a row weighs 1. A fraction is for what the assembler often merges with a neighbour. Where it
- * makes a fast path and a slow one, this is the fast path with the branch around the other. */
+/* The first row that matches holds, and an instruction without a row weighs 1. A fraction is for what the assembler
+ * often merges with a neighbour. Where it makes a fast path and a slow one, this is the fast path with the branch
+ * around the other. */
 static const Weight WEIGHTS[] = {
     {"mov", "*", 0, 0},
     {"cvta", "*", 0, 0},

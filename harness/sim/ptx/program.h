@@ -158,7 +158,8 @@ typedef struct {
     u32 registers;
     u32 steering_registers; /* the first ones: all that carries a say in a branch around a loop */
     bool steered_by_memory;
-    bool hears_other_blocks; /* it uses what an atomic or volatile access to global memory returned */
+    bool adds_floats_atomically; /* in global memory, so the order of blocks shows in its results */
+    bool hears_other_blocks;     /* it uses what an atomic or volatile access to global memory returned */
 } Function;
 
 typedef struct {
