@@ -3,13 +3,14 @@
 
 stats $data using 3 name 'times' nooutput
 eval name_rows
-set lmargin widest + 7
+set lmargin widest * 0.85 + 6
 set xrange [0.5 : |columns| + 0.5]
 set yrange [0.5 : |names| + 0.5]
-set xtics () scale 0 textcolor rgb ink
-do for [i = 1 : |columns|] { set xtics add (literal(columns[i]) i) }
-set xlabel across
-set ylabel down
+unset xtics
+set bmargin 3.2
+do for [i = 1 : |columns|] { set label columns[i] at first i, graph 0 center offset 0, -0.8 textcolor rgb ink }
+set label across at graph 0.5, 0 center offset 0, -2.1 textcolor rgb ink
+set label down at screen 0, graph 0.5 center rotate offset 2.5, 0 textcolor rgb ink
 unset grid
 unset border
 unset key

@@ -19,4 +19,4 @@ plot $data using 1:2 with lines linecolor rgb '#aab4be' dashtype dashes notitle,
     $data using 1:(only(1)) with points pointtype shape(1) pointsize 0.4 linecolor rgb muted title 'regress', \
     $data using 1:(only(0)) with points pointtype shape(2) pointsize 0.6 linecolor rgb colour(1) title 'sweep', \
     $data using 1:(only(2)) with points pointtype shape(3) linewidth 2 linecolor rgb alarm title 'slower', \
-    $data using 1:(only(3)) with points pointtype 2 linewidth 2 linecolor rgb alarm title 'wrong or gone'
+    $data using 1:(only(3)) with points pointtype 2 pointsize 1.4 linewidth 3 linecolor rgb alarm title 'wrong or gone'

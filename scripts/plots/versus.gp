@@ -7,9 +7,9 @@ set xrange [0 : max(max(speedups_max, bandwidths), 1) * 1.15]
 set xlabel (modelled ? 'modelled ' : '') . 'speed-up over ' . other
 set format x '%gx'
 set arrow from 1, graph 0 to 1, graph 1 nohead linecolor rgb ink
-set arrow from bandwidths, graph 0 to bandwidths, graph 1 nohead dashtype 3 linecolor rgb ink
+set arrow from bandwidths, graph 0 to bandwidths, graph 1 nohead linewidth 1.5 linecolor rgb colour(2)
 set errorbars 0.6
 
 plot $data using 2:1:3:4 with xerrorbars linecolor rgb colour(1) linewidth 1.6 pointtype shape(1) pointsize 0.8 \
-        title 'geometric mean and range', \
-    keyentry with lines dashtype 3 linecolor rgb ink title 'ratio of bandwidths'
+        title 'mean and range', \
+    keyentry with lines linewidth 1.5 linecolor rgb colour(2) title 'ratio of bandwidths'

@@ -43,10 +43,11 @@ static json_t *read_problem_size(json_t *size) {
     g_autoptr(json_t) sizes = json_is_array(size) ? json_incref(size) : json_pack("[O*]", size);
     g_autoptr(json_t) shape = json_object();
     for (size_t i = 0; i < json_array_size(sizes); i++) {
-        if (!json_is_integer(json_array_get(sizes, i))) return NULL;
+        if (!json_is_number(json_array_get(sizes, i))) return NULL;
         g_autofree char *axis = i < G_N_ELEMENTS(AXES) ? g_strdup(AXES[i]) : g_strdup_printf("axis%zu", i);
         json_object_set(shape, axis, json_array_get(sizes, i));
     }
+    make_whole_numbers_integers(shape);
     return json_object_size(shape) ? g_steal_pointer(&shape) : NULL;
 }
 

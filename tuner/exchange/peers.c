@@ -19,6 +19,7 @@ static bool read_time(json_t *object, PeerTime *time, GError **error) {
         return fail_input(error, "a peer's time needs peer, op, dtype, shape, device and time_us: %s", problem.text);
     if (time->time_us <= 0) return fail_input(error, "'time_us' must be above 0");
 
+    make_whole_numbers_integers(json_object_get(object, "shape"));
     time->shape = json_object_get(object, "shape");
     time->attrs = json_object_get(object, "attrs");
     time->with = json_object_get(object, "with");

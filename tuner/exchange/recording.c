@@ -39,7 +39,7 @@ void recording_read_case(Recording *recording, json_t *object) {
         .recipe = g_strdup(recipe),
         .gpu.modelled = !measured,
     };
-    cache_mode_parse(cache, &recording->key.cache);
+    if (!cache_mode_parse(cache, &recording->key.cache)) recording->key.cache = CACHE_COLD;
     recording_set_device(recording, device);
 }
 

@@ -59,8 +59,8 @@ static void draw_curve(Page *page, const Group *group, const Curve *curve) {
         figure_new("throughput", gpu, "%s, %s, on %s", group->op, dtype_name(curve->records[0]->dtype), gpu->name);
     bool joined = true;
     for (guint i = 1; i < curve->count; i++) joined &= work(curve, i) > LEAST_STEP_FOR_LINES * work(curve, i - 1);
-    figure_set_number(figure, "joined", joined);
-    figure_set_number(figure, "in_bytes", curve->in_bytes);
+    figure_set_integer(figure, "joined", joined);
+    figure_set_integer(figure, "in_bytes", curve->in_bytes);
     figure_set_number(figure, "limit", curve->in_bytes ? gpu->peak_bytes_per_second / GIGA : gpu->peak_flops / TERA);
 
     for (guint i = 0; i < curve->count; i++) add_rate(figure, curve, i, curve->records[i]->time_us);
@@ -106,7 +106,7 @@ void chart_errors(Page *page, const Group *group) {
         any_wrong |= !isnan(failed);
         FIGURE_ADD(figure, figure_add_name(figure, dtype_name(dtype)), passed, isinf(failed) ? G_MAXFLOAT : failed);
     }
-    figure_set_number(figure, "any_wrong", any_wrong);
+    figure_set_integer(figure, "any_wrong", any_wrong);
     figure_place(figure, page, AXIS_HEIGHT, ROW_HEIGHT);
 }
 

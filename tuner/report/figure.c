@@ -64,7 +64,7 @@ void figure_set_number(Figure *figure, const char *name, double value) {
         g_string_append_printf(figure->variables, "%s = NaN\n", name);
 }
 
-static void set_integer(Figure *figure, const char *name, long value) {
+void figure_set_integer(Figure *figure, const char *name, long value) {
     g_string_append_printf(figure->variables, "%s = %ld\n", name, value);
 }
 
@@ -106,9 +106,9 @@ static void set_common(Figure *figure, const char *name, int height) {
     if (figure->names->len > 0) figure_set_texts(figure, "names", figure->names);
     g_string_append_printf(figure->variables, "file = '%s.svg'\n", name);
     figure_set_text(figure, "heading", figure->heading);
-    set_integer(figure, "widest", widest);
-    set_integer(figure, "modelled", figure->gpu.modelled);
-    set_integer(figure, "height", height + (figure->gpu.modelled ? WARNING_HEIGHT : 0));
+    figure_set_integer(figure, "widest", widest);
+    figure_set_integer(figure, "modelled", figure->gpu.modelled);
+    figure_set_integer(figure, "height", height + (figure->gpu.modelled ? WARNING_HEIGHT : 0));
 }
 
 void figure_place(Figure *figure, Page *page, int base, int per_name) {

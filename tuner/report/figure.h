@@ -15,6 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Figure, figure_free)
 
 /* Variables. No text can be taken for a command. */
 void figure_set_number(Figure *figure, const char *name, double value);
+void figure_set_integer(Figure *figure, const char *name, long value);
 void figure_set_text(Figure *figure, const char *name, const char *text);
 void figure_set_texts(Figure *figure, const char *name, const GPtrArray *texts);
 

@@ -56,7 +56,8 @@ static void add_regressions(Page *page, const Gpu *gpu) {
     if (found->len == 0) return;
     g_ptr_array_sort(found, compare_latest_first);
 
-    page_add(page, "<h3>Regressions: the latest %u of %u</h3>\n", MIN(found->len, MOST_REGRESSIONS), found->len);
+    page_add(page, "<h3>Regressions</h3>\n");
+    if (found->len > MOST_REGRESSIONS) page_add(page, "<p>The latest %d of %u.</p>\n", MOST_REGRESSIONS, found->len);
     page_begin_table(page, gpu->modelled ? "found|op|precision|case|verdict|>modelled time over the stored"
                                          : "found|op|precision|case|verdict|>time over the stored");
     for (guint i = 0; i < MIN(found->len, MOST_REGRESSIONS); i++) {
@@ -135,7 +136,7 @@ void write_front_page(Site *site, const Survey *survey) {
 
     Page page = page_begin(site, survey, "fusetune report");
     page_add(&page,
-             "<p><code>%s</code> holds %" PRId64
+             "<p>From <code>%s</code>: %" PRId64
              " trials in %u cases, of which %u have a winner. The limit is that of the GPU's "
              "memory or its f32 units, whichever binds. Each op has a page with all its cases.</p>\n",
              store, trials, survey->cases->len, survey->winners->len);

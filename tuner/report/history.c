@@ -30,7 +30,7 @@ static int compare_stories(const void *first, const void *second) {
 /* The most interesting first: those with a regression, then those that moved most. */
 static GArray *list_stories(const Survey *survey, const Gpu *gpu, const char *op) {
     GArray *stories = g_array_new(FALSE, FALSE, sizeof(Story));
-    const Event *events = (const Event *)(void *)survey->history->data;
+    const Event *events = (const Event *)survey->history->data;
     for (guint i = 0, count = survey->history->len; i < count;) {
         Story story = {.events = &events[i]};
         for (; i < count && id_equal(events[i].case_id, story.events->case_id) && event_is_on(&events[i], gpu); i++) {

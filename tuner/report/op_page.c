@@ -56,7 +56,7 @@ static void add_reasons(Page *page, const Group *group) {
     g_autoptr(GList) reasons = g_list_sort(g_hash_table_get_values(group->tally.reasons), compare_reasons);
     if (!reasons) return;
     page_add(page, "<h3>Why variants failed, most often first</h3>\n");
-    page_begin_table(page, ">trials|status|one of them|what was said of it");
+    page_begin_table(page, ">trials|status|example|detail");
     int shown = 0;
     for (const GList *at = reasons; at && shown++ < MOST_REASONS_SHOWN; at = at->next) {
         const Reason *reason = at->data;
@@ -89,8 +89,8 @@ static bool add_group(Page *page, const Group *group, GError **error) {
 
     page_begin_gpu(page, &group->gpu);
     if (group->imported) add_import_note(page, group, fastest);
-    const Record *first = group->winners->len ? group->winners->pdata[0] : NULL;
-    if (first && first->caveats) page_add(page, "<p class=\"warning\">%s</p>\n", first->caveats);
+    const char *caveats = group->winners->len ? ((const Record *)group->winners->pdata[0])->caveats : NULL;
+    if (caveats) page_add(page, "<p class=\"warning\">%s</p>\n", caveats);
 
     page_add(page, "<div class=\"figures\">\n");
     chart_throughput(page, group);

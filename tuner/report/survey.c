@@ -83,7 +83,7 @@ static void add_winner(Survey *survey, Record *record) {
 static bool read_history(Survey *survey, GError **error) {
     survey->history = store_history(survey->store, error);
     if (!survey->history) return false;
-    Event *events = (Event *)(void *)survey->history->data;
+    Event *events = (Event *)survey->history->data;
     guint kept = 0;
     for (guint i = 0; i < survey->history->len; i++)
         if (g_hash_table_contains(survey->keys, events[i].case_id.hex)) events[kept++] = events[i];

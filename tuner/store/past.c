@@ -30,6 +30,7 @@ static bool take_config(Rows *rows, const Case *tuned, Config *config) {
     json_t *value = NULL;
     json_object_foreach (stored, name, value)
         if (strcmp(name, "design") == 0 || has_param(tuned->call.op, design, name)) json_object_set(known, name, value);
+    make_whole_numbers_integers(known);
     if (json_object_size(known) == 0 && json_object_size(stored) > 0) return false;
     return config_parse(&tuned->call, &tuned->gpu, known, config, NULL);
 }
@@ -44,9 +45,9 @@ static void take_past_trials(Store *store, const Case *tuned, Id sources, GArray
                   VALUES(sql_text(id.hex), sql_text(sources.hex)));
     while (rows_next(rows)) {
         PastTrial trial = {.build = row_take_id(rows)};
-        const bool known = status_parse(row_take_text(rows), &trial.status);
+        trial.status = row_take_status(rows);
         trial.time_us = row_take_real(rows);
-        if (!known || !take_config(rows, tuned, &trial.config)) continue;
+        if (!take_config(rows, tuned, &trial.config)) continue;
         trial.reference = row_take_id(rows);
         trial.detail = g_strdup(row_take_text(rows));
         g_array_append_val(trials, trial);

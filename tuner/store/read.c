@@ -14,12 +14,12 @@ static char *take_copy(Rows *rows) { return g_strdup(row_take_text(rows)); }
 static void take_case(Rows *rows, Record *record) {
     record->case_id = row_take_id(rows);
     record->op = take_copy(rows);
-    dtype_parse(row_take_text(rows), &record->dtype);
+    if (!dtype_parse(row_take_text(rows), &record->dtype)) record->dtype = DTYPE_RAW;
     record->shape = take_copy(rows);
     record->attrs = take_copy(rows);
     record->with = take_copy(rows);
     record->recipe = take_copy(rows);
-    cache_mode_parse(row_take_text(rows), &record->cache);
+    record->cache = row_take_cache_mode(rows);
     record->call = take_copy(rows);
     record->label = take_copy(rows);
     record->arguments = take_copy(rows);

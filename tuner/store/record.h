@@ -7,14 +7,13 @@
 
 typedef struct {
     /* The case. */
-    Id case_id;
     char *op;
-    Dtype dtype;
     char *shape, *attrs, *with; /* JSON: call_shape_json, the selecting attrs, call_with_json */
     char *recipe;
     char *call;      /* JSON: call_json */
     char *label;     /* call_describe */
     char *arguments; /* call_arguments */
+    Dtype dtype;
     CacheMode cache;
     Gpu gpu; /* with the driver of this round */
     double bytes, flops;
@@ -23,24 +22,24 @@ typedef struct {
     int64_t created_us;  /* since 1970, UTC */
     double copy_us;      /* NAN if it was not timed */
     double default_us;   /* the default variant's time in it, or NAN */
-    Id manifest_id;      /* the stored manifest's Op.id */
-    Id sources_id;       /* compile_sources_id */
     char *path;          /* where the manifest was; NULL for an op of the catalogue */
     char *relative_path; /* the same from the store's folder */
     char *caveats;       /* op_caveats, or NULL */
 
     /* The variant. */
-    int rank;     /* 0 for the winner */
     char *config; /* JSON: config_json */
-    Id build_id, binary_id, steps_id;
+    char *counts; /* JSON: profile_json, or NULL */
     char *compiler;
-    int arch; /* that it was built for */
-    int registers, spill_bytes;
     double time_us; /* the median; NAN for a portable default */
     double worst_ratio;
-    char *counts; /* JSON: profile_json, or NULL */
+    int rank; /* 0 for the winner */
+    int arch; /* that it was built for */
+    int registers, spill_bytes;
 
-    bool stale; /* false until stale_mark says otherwise */
+    Id case_id, build_id, binary_id, steps_id;
+    Id manifest_id; /* the stored manifest's Op.id */
+    Id sources_id;  /* compile_sources_id */
+    bool stale;     /* false until stale_mark says otherwise */
 } Record;
 
 void record_free(Record *record);

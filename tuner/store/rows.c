@@ -2,6 +2,16 @@
 
 char *column_json(const json_t *value) { return value ? json_dumps(value, JSON_COMPACT) : NULL; }
 
+Status row_take_status(Rows *rows) {
+    Status status = STATUS_FAULT;
+    return status_parse(row_take_text(rows), &status) ? status : STATUS_FAULT;
+}
+
+CacheMode row_take_cache_mode(Rows *rows) {
+    CacheMode mode = CACHE_COLD;
+    return cache_mode_parse(row_take_text(rows), &mode) ? mode : CACHE_COLD;
+}
+
 void row_take_gpu(Rows *rows, Gpu *gpu) {
     g_strlcpy(gpu->name, row_take_text(rows), sizeof gpu->name);
     gpu->arch = (int)row_take_integer(rows);

@@ -22,6 +22,10 @@ typedef struct {
 
 void trial_row_insert(Store *store, const TrialRow *row);
 
+/* A name that this program did not write gives a fault, and a cold cache. */
+Status row_take_status(Rows *rows);
+CacheMode row_take_cache_mode(Rows *rows);
+
 /* Takes the columns device, arch, sms and measured. */
 void row_take_gpu(Rows *rows, Gpu *gpu);
 

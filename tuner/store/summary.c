@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tuner/store/sql.h"
+#include "tuner/store/rows.h"
 
 /* Beyond this many, failures are still counted by status. */
 enum { MOST_REASONS = 256, REASON_LETTERS = 48 };
@@ -44,12 +44,11 @@ static void count_reason(Store *store, Tally *tally, Status status, const char *
 static void tally_case(Store *store, const CaseKey *key, Tally *tally) {
     const Id id = case_key_id(key);
     Dtype dtype = DTYPE_F32;
-    dtype_parse(key->dtype, &dtype); /* an import may not say, but it has no error ratios either */
+    if (!dtype_parse(key->dtype, &dtype)) dtype = DTYPE_F32; /* an import, which has no error ratios */
     g_autoptr(Rows) rows = sql_query(
         store, "SELECT status, worst_ratio, detail, build_id FROM trials WHERE case_id = ?", VALUES(sql_text(id.hex)));
     while (rows_next(rows)) {
-        Status status = STATUS_FAULT;
-        status_parse(row_take_text(rows), &status);
+        const Status status = row_take_status(rows);
         const double ratio = row_take_real(rows);
         tally->trials++;
         tally->by_status[status]++;

@@ -65,7 +65,7 @@ static void take_cases(Store *store, const Selection *selection, GArray *keys) {
         key.attrs = row_take_json(rows);
         key.with = row_take_json(rows);
         key.recipe = g_strdup(row_take_text(rows));
-        cache_mode_parse(row_take_text(rows), &key.cache);
+        key.cache = row_take_cache_mode(rows);
         row_take_gpu(rows, &key.gpu);
         g_array_append_val(keys, key);
     }
@@ -106,9 +106,9 @@ static void take_trials(Store *store, Id id, TrialScope scope, GArray *trials) {
     };
     g_autoptr(Rows) rows = sql_query(store, QUERIES[scope], VALUES(sql_text(id.hex)));
     while (rows_next(rows)) {
-        PlainTrial trial = {.created_us = row_take_integer(rows), .status = STATUS_FAULT};
+        PlainTrial trial = {.created_us = row_take_integer(rows)};
         trial.config = row_take_json(rows);
-        status_parse(row_take_text(rows), &trial.status);
+        trial.status = row_take_status(rows);
         trial.detail = g_strdup(row_take_text(rows));
         trial.time_us = row_take_real(rows);
         trial.worst_ratio = row_take_real(rows);
@@ -153,6 +153,16 @@ bool store_import_trials(Store *store, const CaseKey *key, const GArray *trials,
         *added += sqlite3_changes(store->db);
     }
     return sql_end(store, error);
+}
+
+void make_whole_numbers_integers(json_t *object) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (object, name, value) {
+        const double number = json_real_value(value);
+        if (json_is_real(value) && number == floor(number) && fabs(number) < ldexp(1, DBL_MANT_DIG))
+            json_object_set_new(object, name, json_integer((json_int_t)number));
+    }
 }
 
 bool store_import_peers(Store *store, const GArray *times, const char *origin, int *added, GError **error) {

@@ -54,6 +54,9 @@ GArray *store_trials(Store *store, const CaseKey *key, TrialScope scope, GError 
  * round, so they cannot win. */
 bool store_import_trials(Store *store, const CaseKey *key, const GArray *trials, int *added, GError **error);
 
+/* Makes 64 of 64.0 in an object's members, since other programs' files do not tell them apart. */
+void make_whole_numbers_integers(json_t *object);
+
 /* Another library's time for a call. */
 typedef struct {
     const char *peer, *op, *device;
