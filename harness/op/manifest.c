@@ -102,7 +102,7 @@ static void read_large(Reader *reader, Place large) {
 
     g_array_set_size(reader->names, 0);
     const Expr elements = expr_add(reader->pool, (Node){.kind = NODE_PARAM});
-    reader_declare(reader, large, (Name){"elements", NAME_PARAM, 0, elements});
+    reader_declare(reader, large, (Name){"elements", NAME_PARAM, 0, .value = elements});
     for (int i = 0; i < reader->op->dim_count; i++)
         reader->logic->large[i] =
             read_expr(reader, place_key(&large, reader->op->dims[i].name), ALLOW_PARAMS | NEED_INTEGER);

@@ -76,35 +76,17 @@ const char *op_argument(const Op *op) {
     return strcmp(folder, catalogue) == 0 && strcmp(file, own_file) == 0 ? op->name : op->logic->argument;
 }
 
-static void append_bound(GString *text, const json_t *bound) {
-    if (json_is_string(bound))
-        g_string_append(text, json_string_value(bound));
-    else
-        g_string_append_printf(text, "%g", json_number_value(bound));
+bool op_has_scratch(const Op *op) {
+    for (int i = 0; i < op->design_count; i++)
+        if (op->logic->designs[i].scratch_count) return true;
+    return false;
 }
 
-static void append_tensor_caveats(GString *text, const Op *op, const Tensor *tensor) {
-    /* An integer's range says which data are valid, as for a label. A real one's narrows what was checked. */
-    if (tensor->low && (tensor->dtype == DTYPE_COUNT || dtype_is_float(tensor->dtype))) {
-        const json_t *entry = json_object_get(json_object_get(op->logic->manifest, "tensors"), tensor->name);
-        const json_t *range = json_object_get(entry, "range");
-        g_string_append_printf(text, "; %s is checked only in [", tensor->name);
-        append_bound(text, json_array_get(range, 0));
-        g_string_append(text, ", ");
-        append_bound(text, json_array_get(range, 1));
-        g_string_append(text, "]");
-    }
-    if (tensor->tolerance.reason)
-        g_string_append_printf(text, "; %s has an extra tolerance of %g absolute and %g relative (%s)", tensor->name,
-                               tensor->tolerance.absolute, tensor->tolerance.relative, tensor->tolerance.reason);
-}
-
-char *op_caveats(const Op *op) {
-    g_autoptr(GString) text = g_string_new(op->reference_kernel ? "; the reference is a CUDA kernel" : "");
-    for (int i = 0; i < op->tensor_count; i++) append_tensor_caveats(text, op, &op->tensors[i]);
-    for (char *letter = text->str; *letter; letter++)
-        if (g_ascii_iscntrl(*letter)) *letter = ' ';
-    return text->len ? g_strdup(text->str + strlen("; ")) : NULL;
+uint64_t op_tested_tensors(const Op *op) {
+    uint64_t tested = 0;
+    for (Expr expr = 0; expr < (Expr)op->logic->pool->len; expr++)
+        if (op_node(op, expr)->kind == NODE_HAS) tested |= 1ULL << op_node(op, expr)->index;
+    return tested;
 }
 
 int op_find_dim(const Op *op, const char *name) {

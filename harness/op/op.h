@@ -109,7 +109,16 @@ const char *op_argument(const Op *op);
  * NULL if there is nothing. The caller frees it. */
 char *op_caveats(const Op *op);
 
+/* A line for each tensor, attr and rule, for people. The caller frees it. */
+char *op_describe_arguments(const Op *op);
+
 bool op_has_dtype(const Op *op, Dtype dtype);
+
+/* Whether any design has a scratch tensor. */
+bool op_has_scratch(const Op *op);
+
+/* A bit for each optional tensor that an expression asks about with has(). */
+uint64_t op_tested_tensors(const Op *op);
 
 /* Values from JSON, where a number may also be a string, and back. A u64 above 2^63 and an infinity become strings. */
 bool integer_parse(const char *name, const json_t *value, int64_t *integer, GError **error);

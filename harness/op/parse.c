@@ -205,7 +205,9 @@ static Expr parse_has(Parser *parser) {
     g_autofree char *text = token_text(token);
     const Name *name = names_find(parser->names, text);
     if (!name) return fail_unknown_name(parser, token, true);
-    if (name->kind == NAME_TENSOR) return name->value;
+    const Node present = {.kind = NODE_HAS, .boolean = true, .index = name->index, .name = name->text};
+    if (name->kind == NAME_TENSOR)
+        return name->optional ? expr_add(parser->pool, present) : expr_integer(parser->pool, 1);
     return fail_at(parser, token, "has() takes a tensor of the call, and '%s' is %s", text, name_kind_text(name->kind));
 }
 

@@ -13,7 +13,8 @@ typedef struct {
     const char *text;
     NameKind kind;
     int index;
-    Expr value; /* for a tensor, whether it is present; 0 for a scratch tensor, and for a let that is yet to be read */
+    Expr value; /* 0 for a tensor, and for a let that is yet to be read */
+    bool optional;
 } Name;
 
 /* An array of Name. */

@@ -25,7 +25,7 @@ static void declare_dim(Reader *reader, Place place) {
     dim->name = read_string(reader, name);
     if (!dim->name) return;
     const Expr value = expr_add(reader->pool, (Node){.kind = NODE_DIM, .index = index, .name = dim->name});
-    reader_declare(reader, name, (Name){dim->name, NAME_DIM, index, value});
+    reader_declare(reader, name, (Name){dim->name, NAME_DIM, index, .value = value});
 }
 
 static const char **read_choices(Reader *reader, Place list) {
@@ -67,7 +67,7 @@ static void declare_attr(Reader *reader, Place place) {
     read_attr(reader, place, attr);
     const Node node = {
         .kind = NODE_ATTR, .type = types[attr->type], .index = index, .name = attr->name, .choices = attr->choices};
-    reader_declare(reader, place, (Name){attr->name, NAME_ATTR, index, expr_add(reader->pool, node)});
+    reader_declare(reader, place, (Name){attr->name, NAME_ATTR, index, .value = expr_add(reader->pool, node)});
 }
 
 bool is_scratch(Place tensor) { return g_strcmp0(json_string_value(place_key(&tensor, "role").value), "scratch") == 0; }
@@ -100,12 +100,7 @@ static void declare_tensor(Reader *reader, Place place) {
     if (tensor->role == ROLE_INOUT)
         refuse_keys(reader, &place, WORDS("symbol"), "a kernel cannot write to a __constant__");
 
-    const Node present = {.kind = tensor->optional ? NODE_HAS : NODE_CONSTANT,
-                          .boolean = true,
-                          .index = index,
-                          .name = tensor->name,
-                          .constant.i64 = 1};
-    reader_declare(reader, place, (Name){tensor->name, NAME_TENSOR, index, expr_add(reader->pool, present)});
+    reader_declare(reader, place, (Name){tensor->name, NAME_TENSOR, index, .optional = tensor->optional});
 }
 
 void declare_arguments(Reader *reader, const Place *root) {

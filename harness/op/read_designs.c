@@ -26,7 +26,7 @@ static void read_param_values(Reader *reader, Place list, int index, Param *para
 
 static void declare_param(Reader *reader, Place place, int index) {
     const Expr value = expr_add(reader->pool, (Node){.kind = NODE_PARAM, .index = index, .name = place.key});
-    reader_declare(reader, place, (Name){place.key, NAME_PARAM, index, value});
+    reader_declare(reader, place, (Name){place.key, NAME_PARAM, index, .value = value});
 }
 
 /* Outside the designs, all of their params stand at one position that no real param has. */
@@ -72,7 +72,7 @@ void read_params_and_lets(Reader *reader, const Place *root, const Place *owner,
         declare_param(reader, place_key(&params, *key), design->param_count++);
     }
     for (const char **key = read_keys(reader, lets, MAX_LETS); *key; key++)
-        reader_declare(reader, place_key(&lets, *key), (Name){*key, NAME_LET, 0, 0});
+        reader_declare(reader, place_key(&lets, *key), (Name){*key, NAME_LET, 0, .value = 0});
     if (owner == root) declare_stand_ins(reader, root);
 
     define_lets(reader, root);
@@ -91,7 +91,7 @@ static void read_scratch(Reader *reader, const Place *owner, DesignLogic *logic,
             continue;
         }
         read_object(reader, tensor, WORDS("role", "shape", "dtype"));
-        reader_declare(reader, tensor, (Name){*key, NAME_SCRATCH, logic->scratch_count, 0});
+        reader_declare(reader, tensor, (Name){*key, NAME_SCRATCH, logic->scratch_count, .value = 0});
         const Dtype dtype = read_tensor_dtype(reader, &tensor);
         logic->scratch_bytes[logic->scratch_count++] = read_layout(reader, &tensor, dtype, demands).bytes;
     }

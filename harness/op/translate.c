@@ -169,9 +169,31 @@ static void write_tensor_checks(Translation *translation, GString *body) {
     }
 }
 
-void translate_validator(Translation *translation) {
+/* A default may use other dims, so the dims without one are set first. */
+static void write_unused_dims(Translation *translation, GString *body, bool with_default) {
+    const Op *op = translation->op;
+    for (int i = 0; i < op->dim_count; i++) {
+        if (!op->logic->dim_users[i] || (op->dims[i].fallback != 0) != with_default) continue;
+        g_autoptr(GString) absent = g_string_new(NULL);
+        bool always_used = false;
+        for (int tensor = 0; tensor < op->tensor_count; tensor++) {
+            if (!(op->logic->dim_users[i] >> tensor & 1)) continue;
+            always_used |= !op->tensors[tensor].optional;
+            g_string_append_printf(absent, " && !s->tensors[%d]", tensor);
+        }
+        const char *least = keep(translation, c_integer(op->dims[i].least));
+        if (!always_used)
+            g_string_append_printf(body, "    if (dims[%d] < %s%s) dims[%d] = %s;\n", i, least, absent->str, i,
+                                   with_default ? translate_expr(translation, op->dims[i].fallback) : least);
+    }
+}
+
+void translate_preparer(Translation *translation) {
     const Op *op = translation->op;
     g_autoptr(GString) body = g_string_new(NULL);
+    write_unused_dims(translation, body, false);
+    write_unused_dims(translation, body, true);
+    if (body->len == 0) g_string_append(body, "    (void)dims;\n");
     for (int i = 0; i < op->dim_count; i++)
         g_string_append_printf(body, "    if (s->dims[%d] < %" PRId64 ") return \"%s is too small\";\n", i,
                                op->dims[i].least, op->dims[i].name);
@@ -181,7 +203,7 @@ void translate_validator(Translation *translation) {
                                    g_strv_length((char **)op->attrs[i].choices), op->attrs[i].name);
     for (int i = 0; i < op->logic->rule_count; i++) write_rule(translation, body, &op->logic->rules[i]);
     write_tensor_checks(translation, body);
-    write_function_around(translation, "valid", "", body);
+    write_function_around(translation, "prepare", ", int64_t *dims", body);
 }
 
 static void write_admission(Translation *translation, GString *body, int design) {

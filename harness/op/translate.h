@@ -1,4 +1,4 @@
-/* Translates a manifest into C99 that is also C++, written against include/fusetune/runtime.h. Nothing from the
+/* Translates a manifest into C99 that is also C++, written against include/fusetune/. Nothing from the
  * manifest reaches the code but names that the reader has checked, numbers and escaped strings. */
 #ifndef HARNESS_OP_TRANSLATE_H
 #define HARNESS_OP_TRANSLATE_H
@@ -12,8 +12,8 @@ Translation *translation_new(const Op *op, const char *prefix, GString *out);
 void translation_free(Translation *translation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Translation, translation_free)
 
-/* Appends PREFIX_valid, an ft_validator. */
-void translate_validator(Translation *translation);
+/* Appends PREFIX_prepare, an ft_preparer. */
+void translate_preparer(Translation *translation);
 
 /* Appends PREFIX_planN, the ft_planner of design N. It leaves out the rules that no call can change the truth of, so it
  * is only for configs that plan_judge has passed for some call. */

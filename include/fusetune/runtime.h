@@ -45,8 +45,7 @@ typedef struct {
     void *arguments[FT_MAX_VALUES];     /* from a step's `first` on, what cuLaunchKernel takes */
 } ft_plan;
 
-/* Both take a scope that has not failed. The first judges a call; the second takes only calls that have passed. */
-typedef const char *ft_validator(const ft_scope *call);
+/* Takes a valid call, in a scope that has not failed. */
 typedef const char *ft_planner(const ft_scope *call, ft_plan *__restrict plan);
 
 /* What one binary offers to one step. A signature has a letter for each value, which says what the kernel takes:

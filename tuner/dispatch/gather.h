@@ -1,0 +1,20 @@
+/* Decides what a header holds, from a store's finalists. */
+#ifndef TUNER_DISPATCH_GATHER_H
+#define TUNER_DISPATCH_GATHER_H
+
+#include "tuner/dispatch/launcher.h"
+#include "tuner/store/lookup.h"
+
+/* A shipped variant takes at most this many times as long as its case's winner. */
+#define NEAR_ENOUGH 1.02
+
+typedef struct {
+    bool modelled;   /* take modelled winners where the same op, precision and GPU have no measured one */
+    CacheMode cache; /* the mode to take where a case was tuned in both */
+} Wishes;
+
+/* An array that owns its Launchers, in order of op and precision; never empty. The lookup must outlive it. Stale
+ * records are a finding, and the error says how to renew them. */
+GPtrArray *gather_launchers(Lookup *lookup, Wishes wishes, GError **error);
+
+#endif
