@@ -60,7 +60,11 @@ struct Slot {
 
     template <class E>
     DEVICE void store(E *tensor, const Packed<E, W> &packed) const {
-        store_packed(address(tensor), packed);
+        if constexpr (FIT == FIT_ANY) {
+            store_unsplit(address(tensor), packed);
+        } else {
+            store_packed(address(tensor), packed);
+        }
     }
 
     template <class E>

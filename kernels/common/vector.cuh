@@ -40,6 +40,29 @@ DEVICE void store_packed(E *aligned, const Packed<E, W> &packed) {
     *reinterpret_cast<Packed<E, W> *>(aligned) = packed;
 }
 
+// For global memory, in a kernel that tests its pointers' alignment: there the compiler splits a plain store into
+// words.
+template <int W, class E>
+DEVICE void store_unsplit(E *aligned, const Packed<E, W> &packed) {
+    constexpr int words = sizeof packed / sizeof(u32);
+    const u64 address = __cvta_generic_to_global(aligned);
+    const auto &word = packed.word;
+    if constexpr (words < 2) {
+        store_packed(aligned, packed);
+    } else if constexpr (words == 2) {
+        asm volatile("st.global.v2.u32 [%0], {%1, %2};" : : "l"(address), "r"(word[0]), "r"(word[1]) : "memory");
+    } else {
+#pragma unroll
+        for (int i = 0; i < words; i += 4) {
+            asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};"
+                         :
+                         : "l"(address + i * sizeof(u32)), "r"(word[i]), "r"(word[i + 1]), "r"(word[i + 2]),
+                           "r"(word[i + 3])
+                         : "memory");
+        }
+    }
+}
+
 // For a pointer that may have only its element's alignment.
 template <int W, class E>
 DEVICE Packed<E, W> load_packed_anywhere(const E *pointer) {
