@@ -1,4 +1,4 @@
-"""fusetune beside Kernel Tuner, on the same kernel and space: examples/convolution.
+"""fusetune beside Kernel Tuner, on the same kernels and spaces.
 
 compile   Variants compiled per second. Needs no GPU.
 tune      Wall time until each has found a config within 2% of the best. Needs a GPU.
@@ -9,6 +9,7 @@ Run it from the repository's root, with CUDA_HOME set.
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -39,8 +40,10 @@ BLOCK_NAMES = ["block_size_x", "block_size_y", "block_size_z"]
 SAMPLE = 100
 CLOSE_ENOUGH = 1.02
 BUDGETS = (16, 32, 64, 128, 256)
-# What every supported GPU lets a block have.
-MOST_SHARED_BYTES = 99 * 1024
+# Kernel Tuner's back end does not opt in to more shared memory, so neither tuner may.
+RULES = [*MANIFEST["require"], f"{MANIFEST['launches'][0]['shared']} <= {48 * 1024}"]
+# In a small kernel the time goes to starting the compiler, and in a large one to its optimiser.
+COMPILED_MANIFESTS = (Path("examples/unit_rows/op.json"), MANIFEST_PATH)
 
 
 def run_cold(*command: str) -> str:
@@ -50,13 +53,13 @@ def run_cold(*command: str) -> str:
         return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def prepared_source(config: Config) -> str:
-    threads = (config["block_size_x"], config["block_size_y"], 1)
-    source = KernelSource(KERNEL, SOURCE, "CUDA")
-    return str(source.prepare_list_of_files(KERNEL, config, (1, 1, 1), threads, BLOCK_NAMES)[1])
+def prepared_source(kernel: str, text: str, config: Config) -> str:
+    source = KernelSource(kernel, f"typedef float T;\n{text}", "CUDA")
+    threads = tuple(config.get(name, 1) for name in BLOCK_NAMES)
+    return str(source.prepare_list_of_files(kernel, config, (1, 1, 1), threads, BLOCK_NAMES)[1])
 
 
-def compile_with_nvrtc(source: str, arch: int) -> None:
+def compile_with_nvrtc(kernel: str, source: str, arch: int) -> None:
     """Kernel Tuner's default back end, less the driver. NVRTC assembles the PTX, as the driver would have."""
     options = ["--std=c++17", f"--gpu-architecture=sm_{arch}", "--no-cache"]
     driver = mock.Mock(CUresult=nvcuda.driver.CUresult)
@@ -64,30 +67,32 @@ def compile_with_nvrtc(source: str, arch: int) -> None:
     for function in (driver.cuModuleLoadData, driver.cuModuleGetFunction, driver.cuFuncGetAttribute):
         function.return_value = loaded
     with mock.patch.object(nvcuda, "driver", driver):
-        instance = SimpleNamespace(kernel_string=source, name=KERNEL)
+        instance = SimpleNamespace(kernel_string=source, name=kernel)
         nvcuda.CudaFunctions.compile(SimpleNamespace(compiler_options=options), instance)
 
 
-def compile_with_nvcc(source: str, arch: int) -> None:
+def compile_with_nvcc(kernel: str, source: str, arch: int) -> None:
     """The command of its PyCUDA back end, which cannot be loaded without a driver."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernel.cu").write_text(source)
         nvcc = f"{os.environ['CUDA_HOME']}/bin/nvcc"
-        options = ["--cubin", "-Xcompiler=-Wall", "-e", KERNEL, "-arch", f"compute_{arch}", "-code", f"sm_{arch}"]
+        options = ["--cubin", "-Xcompiler=-Wall", "-e", kernel, "-arch", f"compute_{arch}", "-code", f"sm_{arch}"]
         subprocess.run([nvcc, *options, "kernel.cu"], cwd=folder, check=True, capture_output=True)
 
 
-def compare_compiling() -> None:
-    ours = json.loads(run_cold("build/bench_compile", str(MANIFEST_PATH), str(SAMPLE)))
+def compare_compiling(path: Path) -> None:
+    manifest = json.loads(path.read_text())
+    kernel, text = manifest["launches"][0]["kernel"], (path.parent / manifest["source"]).read_text()
+    ours = json.loads(run_cold("build/bench_compile", str(path), str(SAMPLE)))
     configs = ours["configs"]
-    print(f"{len(configs)} random variants of {KERNEL} for sm_{ours['arch']}, on {len(os.sched_getaffinity(0))} cores")
+    print(f"{len(configs)} variants of {kernel} for sm_{ours['arch']}, on {len(os.sched_getaffinity(0))} cores")
     print(f"{'fusetune':32}{len(configs) / ours['seconds']:6.1f} a second")
 
-    back_ends: dict[str, Callable[[str, int], None]] = {"NVRTC": compile_with_nvrtc, "nvcc": compile_with_nvcc}
+    back_ends: dict[str, Callable[[str, str, int], None]] = {"NVRTC": compile_with_nvrtc, "nvcc": compile_with_nvcc}
     for name, compile_source in back_ends.items():
         start = time.perf_counter()
         for config in configs:
-            compile_source(prepared_source(config), ours["arch"])
+            compile_source(kernel, prepared_source(kernel, text, config), ours["arch"])
         seconds = time.perf_counter() - start
         label = f"Kernel Tuner {kernel_tuner.__version__} with {name}"
         lead = seconds / ours["seconds"]
@@ -103,7 +108,6 @@ def shared_bytes(config: Config) -> int:
 def run_kernel_tuner(params: dict[str, list[int]], **options: object) -> list[dict[str, Any]]:
     random = np.random.default_rng(1)
     image = random.standard_normal((HEIGHT + FILTER - 1, WIDTH + FILTER - 1), dtype=np.float32)
-    shared = MANIFEST["launches"][0]["shared"]
     results, _ = kernel_tuner.tune_kernel(
         KERNEL,
         SOURCE,
@@ -112,7 +116,7 @@ def run_kernel_tuner(params: dict[str, list[int]], **options: object) -> list[di
         params,
         grid_div_x=["block_size_x", "tile_size_x"],
         grid_div_y=["block_size_y", "tile_size_y"],
-        restrictions=[*MANIFEST["require"], f"{shared} <= {MOST_SHARED_BYTES}"],
+        restrictions=RULES,
         smem_args={"size": shared_bytes},
         cmem_args={"filter": random.standard_normal((FILTER, FILTER), dtype=np.float32)},
         compiler_options=["--std=c++17"],
@@ -143,9 +147,11 @@ def fusetune_progress() -> Progress:
     progress: Progress = []
     for budget in BUDGETS:
         with tempfile.TemporaryDirectory() as folder:
+            manifest = Path(shutil.copytree(MANIFEST_PATH.parent, Path(folder, "op")), MANIFEST_PATH.name)
+            manifest.write_text(json.dumps({**MANIFEST, "require": RULES}))
             options = ["--budget", str(budget), "--cache", "warm", "--db", f"{folder}/fusetune.db", "--json"]
             start = time.perf_counter()
-            winner = json.loads(run_cold("build/fusetune", "sweep", str(MANIFEST_PATH), *options))
+            winner = json.loads(run_cold("build/fusetune", "sweep", str(manifest), *options))
             progress.append((time.perf_counter() - start, winner["config"]))
     return progress
 
@@ -173,7 +179,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=180, help="how long Kernel Tuner may search")
     arguments = parser.parse_args()
     if arguments.comparison == "compile":
-        compare_compiling()
+        for path in COMPILED_MANIFESTS:
+            compare_compiling(path)
     else:
         compare_tuning(arguments.seconds)
 
