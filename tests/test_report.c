@@ -94,13 +94,26 @@ START_TEST(every_modelled_figure_says_so_and_meets_no_measured_one) {
 }
 END_TEST
 
-/* c and d decide the time. a has the most values, and b never changes. */
+START_TEST(a_gate_on_the_simulator_has_its_own_history_beside_a_measured_store) {
+    g_autoptr(Op) op = stored_op("op");
+    g_autoptr(Store) store = stored_open("s.db");
+    sweep(store, op, &STORED_H100, 4096, 3);
+    g_autoptr(GPtrArray) winners = store_winners(store, NULL, NULL);
+    const Comparison wrong = {winners->pdata[0], "wrong", "", NAN, NAN, NAN, &STORED_SIMULATOR};
+    ck_assert(store_add_comparisons(store, &wrong, 1, NULL));
+    write_report();
+    assert_file_has("figures/history-*.svg", "MODELLED");
+    assert_file_has("index.html", "<span class=\"tag\">wrong");
+}
+END_TEST
+
+/* c and d decide the time. a has the most values, and b follows from c. */
 START_TEST(the_heat_map_is_over_the_params_that_matter) {
     g_autoptr(GString) cache =
-        g_string_new("{\"kernel_name\": \"k\", \"tune_params_keys\": [\"a\", \"b\", \"c\", \"d\"], \"cache\": {");
+        g_string_new("{\"kernel_name\": \"k\", \"tune_params_keys\": [\"a\", \"c\", \"b\", \"d\"], \"cache\": {");
     for (int i = 0; i < 60; i++)
-        g_string_append_printf(cache, "\"%d\": {\"a\": %d, \"b\": 1, \"c\": %d, \"d\": %d, \"time\": %f},", i, i / 6,
-                               i % 3, i % 2, 1 + i % 3 + 0.5 * (i % 2) + 0.001 * i);
+        g_string_append_printf(cache, "\"%d\": {\"a\": %d, \"c\": %d, \"b\": %d, \"d\": %d, \"time\": %f},", i, i / 6,
+                               i % 3, 2 * (i % 3), i % 2, 1 + i % 3 + 0.5 * (i % 2) + 0.001 * i);
     g_auto(Output) imported =
         run_fusetune("import %s --db %s", scratch_file("c.json", cache->str), scratch_path("s.db"));
     assert_exit(imported, 0);
@@ -151,5 +164,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, every_modelled_figure_says_so_and_meets_no_measured_one);
     tcase_add_test(tests, the_heat_map_is_over_the_params_that_matter);
     tcase_add_test(tests, names_stay_text);
+    tcase_add_test(tests, a_gate_on_the_simulator_has_its_own_history_beside_a_measured_store);
     tcase_add_test(tests, a_missing_gnuplot_and_an_empty_store_are_explained);
 }

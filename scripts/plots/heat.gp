@@ -19,7 +19,7 @@ set palette defined (0 '#08457e', 0.2 '#2f7fbd', 0.5 '#9ecae1', 1 '#f3f7fb')
 last = min(max(times_max, 1.1), 3)
 set cbrange [1 : last]
 set format cb '%.2f'
-set cblabel (modelled ? 'modelled time' : 'time') . ' over the best' textcolor rgb ink
+set cblabel 'time over the best' textcolor rgb ink
 set style fill solid 1 border rgb 'white'
 
 size = |columns| > 12 ? ',9' : ',12'

@@ -14,6 +14,7 @@ set format xy '%g'
 set xlabel 'operations per byte'
 set ylabel (modelled ? 'modelled ' : '') . 'TFLOP/s'
 set samples 400
+set key width -widest / 5
 set label sprintf('f32 without tensor cores, %.1f TFLOP/s', peak) at right, peak right offset -0.5, 0.7 \
     font ',12' textcolor rgb ink
 

@@ -33,10 +33,10 @@ set border 3 linecolor rgb muted
 set tics nomirror out scale 0.5, 0 textcolor rgb muted
 set xtics offset 0, 0.4
 set ytics offset 0.6, 0
-set xlabel offset 0, 0.9 textcolor rgb ink
+set xlabel offset 0, 1 textcolor rgb ink
 set ylabel textcolor rgb ink
 set grid linetype 1 linecolor rgb faint
-set key below horizontal Left reverse samplen 2 textcolor rgb ink
+set key below horizontal Left reverse samplen 2 height 0.8 textcolor rgb ink
 set datafile missing 'nan'
 
 # Labels the rows 1, 2, ... of a figure from the array `names`, the first on top. They are not tics, whose labels gnuplot

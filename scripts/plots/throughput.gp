@@ -1,6 +1,7 @@
 # Speed against size. $data has a block for each of `names`: work, rate. `limit` is the GPU's, and `joined` draws lines.
 
 stats $data using 1:2 name 'all' nooutput
+set rmargin 4
 set logscale x 2
 set xrange [all_min_x / 2.01 : all_max_x * 2.01]
 set yrange [0 : max(all_max_y, limit) * 1.12]

@@ -11,7 +11,7 @@
 /* Sizes closer than this are different shapes of one size, and a line through them would mean nothing. */
 #define LEAST_STEP_FOR_LINES 1.1
 
-enum { PLOT_HEIGHT = 360, BARS_HEIGHT = 60, AXIS_HEIGHT = 150, ROW_HEIGHT = 26, KEY_HEIGHT = 7 };
+enum { PLOT_HEIGHT = 360, BARS_HEIGHT = 84, AXIS_HEIGHT = 160, ROW_HEIGHT = 26, KEY_HEIGHT = 11 };
 
 /* An op's winners in one precision. */
 typedef struct {

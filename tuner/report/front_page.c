@@ -75,6 +75,12 @@ static void add_regressions(Page *page, const Gpu *gpu) {
     page_end_table(page);
 }
 
+static bool any_has_flops(const GPtrArray *winners) {
+    for (guint i = 0; i < winners->len; i++)
+        if (((const Record *)winners->pdata[i])->flops > 0) return true;
+    return false;
+}
+
 static void add_gpu(Page *page, const Gpu *gpu) {
     page_begin_gpu(page, gpu);
     g_autofree char *headings =
@@ -90,6 +96,8 @@ static void add_gpu(Page *page, const Gpu *gpu) {
         }
     }
     page_end_table(page);
+    if (!any_has_flops(page->survey->winners))
+        page_add(page, "<p>There is no roofline, as none of these manifests gives <code>flops</code>.</p>\n");
 
     page_add(page, "<div class=\"figures\">\n");
     chart_roofline(page, gpu);
@@ -99,6 +107,15 @@ static void add_gpu(Page *page, const Gpu *gpu) {
     const Gpu *oldest = gpu;
     while (oldest < &g_array_index(gpus, Gpu, gpus->len - 1) && oldest[1].modelled == gpu->modelled) oldest++;
     if (oldest != gpu) chart_versus(page, gpu, oldest);
+    page_add(page, "</div>\n");
+    add_regressions(page, gpu);
+    page_add(page, "</section>\n");
+}
+
+static void add_other_gpu(Page *page, const Gpu *gpu) {
+    page_begin_gpu(page, gpu);
+    page_add(page, "<div class=\"figures\">\n");
+    chart_history(page, gpu, NULL);
     page_add(page, "</div>\n");
     add_regressions(page, gpu);
     page_add(page, "</section>\n");
@@ -141,6 +158,8 @@ void write_front_page(Site *site, const Survey *survey) {
              "memory or its f32 units, whichever binds. Each op has a page with all its cases.</p>\n",
              store, trials, survey->cases->len, survey->winners->len);
     for (guint i = 0; i < survey->gpus->len; i++) add_gpu(&page, &g_array_index(survey->gpus, Gpu, i));
+    for (guint i = 0; i < survey->other_gpus->len; i++)
+        add_other_gpu(&page, &g_array_index(survey->other_gpus, Gpu, i));
     add_groups_without_winners(&page);
     page_end(&page, "index.html");
 }

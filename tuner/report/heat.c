@@ -5,7 +5,7 @@
 #include "tuner/report/figure.h"
 #include "tuner/store/describe.h"
 
-enum { BASE_HEIGHT = 110, ROW_HEIGHT = 28, LEAST_ROWS = 4, MOST_VALUES = 16 };
+enum { BASE_HEIGHT = 110, ROW_HEIGHT = 28, LEAST_ROWS = 6, MOST_VALUES = 16 };
 
 /* One value of a param, and the log times of the trials that have it. */
 typedef struct {
@@ -127,6 +127,25 @@ static void draw(Page *page, const Group *group, const GPtrArray *trials, const 
     figure_place(figure, page, BASE_HEIGHT + ROW_HEIGHT * (int)MAX(rows->len, LEAST_ROWS), 0);
 }
 
+/* A param that follows from another, as a derived one does, would fill only a diagonal beside it. */
+static bool follows_from(const Axis *axis, const Axis *other, const GPtrArray *trials) {
+    int seen[MOST_VALUES] = {0};
+    for (guint i = 0; i < trials->len; i++) {
+        const int given = find_place(other, trials->pdata[i]), value = find_place(axis, trials->pdata[i]) + 1;
+        if (given < 0) continue;
+        if (seen[given] && seen[given] != value) return false;
+        seen[given] = value;
+    }
+    return true;
+}
+
+static const Axis *choose_second(const GArray *axes, const GPtrArray *trials) {
+    const Axis *first = &g_array_index(axes, Axis, 0);
+    for (const Axis *axis = first + 1; axis < first + axes->len; axis++)
+        if (!follows_from(axis, first, trials)) return axis;
+    return axes->len > 1 ? first + 1 : NULL;
+}
+
 void chart_heat(Page *page, const Group *group, const GArray *all_trials) {
     if (all_trials->len == 0 || !(g_array_index(all_trials, PlainTrial, 0).time_us > 0)) return;
     json_t *best = g_array_index(all_trials, PlainTrial, 0).config, *value = NULL;
@@ -142,7 +161,7 @@ void chart_heat(Page *page, const Group *group, const GArray *all_trials) {
     g_array_sort(axes, compare_axes);
     if (axes->len == 0 || g_array_index(axes, Axis, 0).levels->len < 2) return;
 
-    const Axis *first = &g_array_index(axes, Axis, 0), *second = axes->len > 1 ? first + 1 : NULL;
+    const Axis *first = &g_array_index(axes, Axis, 0), *second = choose_second(axes, trials);
     if (second && second->levels->len > first->levels->len)
         draw(page, group, trials, second, first);
     else

@@ -80,6 +80,19 @@ static void add_winner(Survey *survey, Record *record) {
     g_array_append_val(survey->gpus, record->gpu);
 }
 
+static bool any_gpu_has(const GArray *gpus, const Event *event) {
+    for (guint i = 0; i < gpus->len; i++)
+        if (event_is_on(event, &g_array_index(gpus, Gpu, i))) return true;
+    return false;
+}
+
+static void note_gpu_of(Survey *survey, const Event *event) {
+    if (!event->verdict || any_gpu_has(survey->gpus, event) || any_gpu_has(survey->other_gpus, event)) return;
+    Gpu gpu = {.modelled = event->modelled};
+    g_strlcpy(gpu.name, event->device, sizeof gpu.name);
+    g_array_append_val(survey->other_gpus, gpu);
+}
+
 static bool read_history(Survey *survey, GError **error) {
     survey->history = store_history(survey->store, error);
     if (!survey->history) return false;
@@ -87,6 +100,7 @@ static bool read_history(Survey *survey, GError **error) {
     guint kept = 0;
     for (guint i = 0; i < survey->history->len; i++)
         if (g_hash_table_contains(survey->keys, events[i].case_id.hex)) events[kept++] = events[i];
+    for (guint i = 0; i < kept; i++) note_gpu_of(survey, &events[i]);
     g_array_set_size(survey->history, kept);
     return true;
 }
@@ -98,6 +112,7 @@ Survey *survey_new(Lookup *lookup, GError **error) {
         .keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .groups = g_ptr_array_new_with_free_func(group_free),
         .gpus = g_array_new(FALSE, FALSE, sizeof(Gpu)),
+        .other_gpus = g_array_new(FALSE, FALSE, sizeof(Gpu)),
     };
     survey->winners = lookup_winners(lookup, error);
     if (survey->winners) survey->peers = store_peers(survey->store, survey->winners, error);
@@ -119,6 +134,7 @@ Survey *survey_new(Lookup *lookup, GError **error) {
 void survey_free(Survey *survey) {
     g_ptr_array_unref(survey->groups);
     g_array_unref(survey->gpus);
+    g_array_unref(survey->other_gpus);
     g_hash_table_unref(survey->keys);
     g_clear_pointer(&survey->cases, g_array_unref);
     g_clear_pointer(&survey->peers, g_hash_table_unref);

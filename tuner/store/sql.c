@@ -44,6 +44,10 @@ static void explain(const Store *store, int result, GError **error) {
     case SQLITE_FULL:
         fail_environment(error, "cannot write to the store '%s': the disk is full; what it held is safe", path);
         break;
+    case SQLITE_IOERR:
+        fail_environment(error, "cannot read or write the store '%s': %s; what it held is safe", path,
+                         cause ? g_strerror(cause) : "the disk has failed, or a quota is reached");
+        break;
     default:
         fail_environment(error, "cannot use the store '%s': %s", path,
                          cause ? g_strerror(cause) : sqlite3_errstr(result));

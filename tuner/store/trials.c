@@ -42,10 +42,12 @@ json_t *case_key_json(const CaseKey *key) {
 char *case_key_describe(const CaseKey *key) {
     g_autofree char *shape = describe_pairs(key->shape);
     g_autofree char *attrs = describe_pairs(key->attrs);
-    g_autofree char *with = describe_names(key->with);
     GString *text = g_string_new(*shape ? shape : "unknown shape");
     if (*attrs) g_string_append_printf(text, " %s", attrs);
-    if (*with) g_string_append_printf(text, " with %s", with);
+    for (size_t i = 0; i < json_array_size(key->with); i++) {
+        g_autofree char *name = describe_value(json_array_get(key->with, i));
+        g_string_append_printf(text, " +%s", name);
+    }
     if (*key->recipe) g_string_append_printf(text, " %s", key->recipe);
     if (key->cache == CACHE_WARM) g_string_append(text, " warm");
     return g_string_free(text, FALSE);

@@ -22,7 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaseKey, case_key_clear)
 /* op, dtype, shape, attrs, with, recipe, cache, device and measured. */
 json_t *case_key_json(const CaseKey *key);
 
-/* "R=8192,N=4096 causal=1 with mask". The caller frees it. */
+/* "R=8192,N=4096 causal=1 +mask". The caller frees it. */
 char *case_key_describe(const CaseKey *key);
 
 /* An array of CaseKey that clears them, in order. */
