@@ -31,7 +31,7 @@ static void show_overview(FILE *stream) {
         stream);
 }
 
-static ExitCode run_command(const Command *command, int argc, char **argv, GError **error) {
+static ExitCode execute(const Command *command, int argc, char **argv, GError **error) {
     g_autofree char *title = g_strconcat("fusetune ", argv[0], NULL);
     argv[0] = title;
     g_auto(Options) options;
@@ -70,7 +70,7 @@ static ExitCode run(int argc, char **argv, GError **error) {
         argv[2] = "--help";
     }
     for (size_t i = 0; i < G_N_ELEMENTS(KNOWN); i++)
-        if (g_str_equal(word, KNOWN[i].name)) return run_command(KNOWN[i].command, argc - 1, argv + 1, error);
+        if (g_str_equal(word, KNOWN[i].name)) return execute(KNOWN[i].command, argc - 1, argv + 1, error);
     fail_input(error, "'%s' is not a command; 'fusetune --help' lists them", word);
     return EXIT_BAD_INPUT;
 }

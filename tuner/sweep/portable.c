@@ -14,11 +14,30 @@ static Binary *strip_to_ptx(const Binary *binary) {
     return stripped;
 }
 
+static const char *after_target(const Binary *binary) {
+    const char *ptx = g_bytes_get_data(binary->ptx, NULL), *target = strstr(ptx, "\n.target ");
+    return target ? strchr(target + 1, '\n') : ptx;
+}
+
+/* The simulator runs PTX in any case, and most kernels' PTX names its architecture and is otherwise the same. */
+static bool is_checked_already(const Job *job, const Variant *portable, const Variant *native) {
+    return job->tuned->gpu.modelled && g_strcmp0(after_target(portable->binary), after_target(native->binary)) == 0;
+}
+
 static bool check_as_ptx(Job *job, Variant variant, Outcome *outcome, GError **error) {
+    const Result *result = job_result(job, &job->fallback);
+    if (result->status != STATUS_OK) {
+        outcome_set(outcome, result->status, "%s", result->detail);
+        return true;
+    }
     if (variant.binary->failure) {
         outcome_set(outcome, STATUS_COMPILE_ERROR, "%s", variant.binary->failure);
         return true;
     }
+    Variant native;
+    if (!job_variant(job, &job->fallback, &native, error)) return false;
+    if (is_checked_already(job, &variant, &native)) return true;
+
     g_autoptr(Binary) stripped = strip_to_ptx(variant.binary);
     variant.binary = stripped;
     return tryout_check(job, &variant, outcome, error) &&
@@ -32,8 +51,8 @@ static bool check_and_store(Job *job, GError **error) {
         !check_as_ptx(job, variant, &outcome, error))
         return false;
     if (outcome.status != STATUS_OK) {
-        print_notice("%s: a header will have no fallback, as the default variant for compute_%d gave '%s':\n%s",
-                     job->title, PORTABLE_ARCH, status_name(outcome.status), outcome.detail);
+        print_notice("%s: a header will have no fallback, as the default variant gave '%s':\n%s", job->title,
+                     status_name(outcome.status), outcome.detail);
         return true;
     }
     Store *store = ledger_borrow(job->workshop->ledger, error);

@@ -7,7 +7,8 @@
 /* Starts its compile. */
 void portable_request(Job *job);
 
-/* Checks and stores it, once for the job's family. If it is not right, a notice says so and the sweep goes on. */
+/* Checks and stores it, once for the job's family, after the job's own default has been through the battery. If it is
+ * not right, a notice says so and the sweep goes on. */
 bool portable_ensure(Job *job, GError **error);
 
 #endif
