@@ -140,14 +140,15 @@ START_TEST(a_fault_a_crash_and_a_hang_each_get_a_new_worker) {
 END_TEST
 
 START_TEST(a_listed_model_is_the_one_most_like_itself) {
-    g_auto(Output) output = run_fusetune("devices --json");
+    g_auto(Output) output = run_fusetune("devices --device sim:l40s --json");
     assert_exit(output, EXIT_FINE);
     g_autoptr(json_t) lines = output_lines(&output);
-    const json_t *last = json_array_get(lines, json_array_size(lines) - 1);
-    const Gpu gpu = {.arch = (int)json_integer_value(json_object_get(last, "arch")),
-                     .sms = (int)json_integer_value(json_object_get(last, "sms"))};
+    ck_assert_int_eq(json_array_size(lines), 1);
+    const json_t *listed = json_array_get(lines, 0);
+    const Gpu gpu = {.arch = (int)json_integer_value(json_object_get(listed, "arch")),
+                     .sms = (int)json_integer_value(json_object_get(listed, "sms"))};
     g_autofree char *like = profile_device_like(&gpu, NULL);
-    ck_assert_str_eq(like, json_string_value(json_object_get(last, "name")));
+    ck_assert_str_eq(like, json_string_value(json_object_get(listed, "name")));
 }
 END_TEST
 

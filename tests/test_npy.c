@@ -38,7 +38,7 @@ static const struct {
     {"<u8", BYTES("\xff\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\0\0\0\0"), UINT64_MAX, 0},
     {"<f2", BYTES("\0\xbe\1\0"), -1.5, 0x1p-24},
     {">f4", BYTES("\x3f\xc0\0\0\xff\x80\0\0"), 1.5, -INFINITY},
-    {"<f8", BYTES("\x9a\x99\x99\x99\x99\x99\xb9\x3f\0\0\0\0\0\0\0\xc0"), (double)0.1, -2},
+    {"<f8", BYTES("\x9a\x99\x99\x99\x99\x99\xb9\x3f\0\0\0\0\0\0\0\xc0"), 0.1, -2},
 };
 
 START_TEST(every_numeric_type_is_read_exactly) {

@@ -51,10 +51,14 @@ static void list_kind(char **(*find)(GError **), Columns *table, ExitCode *code)
         if (!list_device(*name, table, &error)) report_failure(&error, code);
 }
 
-static bool run(const Options *options, ExitCode *code, GError **error G_GNUC_UNUSED) {
+static bool run(const Options *options, ExitCode *code, GError **error) {
     g_autoptr(Columns) table = options->json ? NULL : columns_new("device|GPU|arch|>SMs|>memory|>L2|>peak|times");
-    list_kind(bench_real_devices, table, code);
-    list_kind(bench_simulated_devices, table, code);
+    if (options->device) {
+        if (!list_device(options->device, table, error)) return false;
+    } else {
+        list_kind(bench_real_devices, table, code);
+        list_kind(bench_simulated_devices, table, code);
+    }
     if (table) columns_print(table, stdout);
     return true;
 }
@@ -63,10 +67,10 @@ const Command devices_command = {
     .summary = "list the GPUs, and those that the simulator can play",
     .help =
         "The first column is what --device takes. The default is cuda:0, or sim:h100 where no NVIDIA driver is "
-        "installed.",
+        "installed. With --device, only that one is listed.",
     .examples =
         "fusetune devices\n"
-        "fusetune devices --json\n",
-    .takes = TAKES_JSON,
+        "fusetune devices --device cuda:0 --json\n",
+    .takes = TAKES_DEVICE | TAKES_JSON,
     .run = run,
 };
