@@ -75,13 +75,16 @@ static bool with_dim(const Call *base, int dim, int64_t value, Call *call) {
     return mend(call, base, dim);
 }
 
+/* A dim that hardly adds to the size, such as a count of segments, is left as it is. */
 static void shorten(Call *call, int dim, int64_t elements) {
+    const double worthwhile = 0.99;
     const int64_t whole = call->dims[dim];
     if (whole < 4) return;
     const int64_t half = (int64_t)1 << (g_bit_storage((gulong)whole) - 2);
     for (int64_t unit = half; unit >= 2 && call_elements(call) > elements; unit /= 2) {
         Call shorter;
-        if (with_dim(call, dim, unit + whole % unit, &shorter) && call_elements(&shorter) < call_elements(call))
+        if (with_dim(call, dim, unit + whole % unit, &shorter) &&
+            (double)call_elements(&shorter) < worthwhile * (double)call_elements(call))
             *call = shorter;
     }
 }
@@ -89,11 +92,16 @@ static void shorten(Call *call, int dim, int64_t elements) {
 Call probe_cut(const Call *call, int64_t elements) {
     const Op *op = call->op;
     const int inner = inner_dim(call);
+    bool rows_may_be_cut = op->dim_count == 1;
     Call cut = *call;
-    for (int i = 0; i < op->split_count; i++) shorten(&cut, op->split[i], elements);
-    for (int dim = 0; dim < op->dim_count; dim++)
-        if (dim != inner) shorten(&cut, dim, op->split_count ? elements * WHOLE_ROW_SLACK : elements);
-    if (inner >= 0) shorten(&cut, inner, op->dim_count > 1 ? elements * WHOLE_ROW_SLACK : elements);
+    for (int i = 0; i < op->split_count; i++) {
+        if (op->split[i] != inner) shorten(&cut, op->split[i], elements);
+        rows_may_be_cut |= op->split[i] == inner;
+    }
+    /* Twice, since a dim that a rule bounds by a later one can follow only after that. */
+    for (int i = 0; i < 2 * op->dim_count; i++)
+        if (i % op->dim_count != inner) shorten(&cut, i % op->dim_count, elements);
+    if (inner >= 0) shorten(&cut, inner, rows_may_be_cut ? elements : elements * WHOLE_ROW_SLACK);
     return cut;
 }
 
@@ -165,11 +173,19 @@ static void add_options(GArray *probes, const Call *shape) {
     add_if_mended(probes, &call, &base);
 }
 
+static bool is_large_by_its_attrs(const Call *base) {
+    const int64_t few = 128;
+    Call least;
+    return !reshape(base, 1, -1, 0, 1, &least) || call_elements(&least) > few;
+}
+
 GArray *probe_awkward(const Call *call, GError **error) {
     g_autoptr(GArray) bases = call_list_shapes(call->op, call->dtype, error);
     g_autoptr(GArray) checks = bases ? call_list_checks(call->op, call->dtype, error) : NULL;
     if (!checks) return NULL;
     if (bases->len == 0) g_array_append_vals(bases, call, 1);
+    if (checks->len > 0 && is_large_by_its_attrs(&g_array_index(bases, Call, 0)))
+        g_array_append_vals(g_array_set_size(bases, 0), checks->data, checks->len);
 
     GArray *probes = g_array_new(false, false, sizeof(Probe));
     add_shapes(probes, bases);
