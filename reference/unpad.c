@@ -1,0 +1,14 @@
+#include "packing.h"
+
+static int64_t longest(const ft_args *args) { return ft_dim(args, "L"); }
+
+void reference(const ft_args *args) {
+    const int64_t B = ft_dim(args, "B"), L = longest(args), D = ft_dim(args, "D");
+    const double *x = ft_in(args, "x"), *offsets = ft_in(args, "offsets");
+    double *y = ft_out(args, "y");
+
+    for (int64_t b = 0; b < B; b++) {
+        const int64_t first = (int64_t)offsets[b], rows = (int64_t)offsets[b + 1] - first;
+        for (int64_t i = 0; i < rows * D; i++) y[first * D + i] = x[b * L * D + i];
+    }
+}
