@@ -27,7 +27,8 @@ KERNEL(THREADS) take_rows(const T *dy, const Index *index, T *dx, T *dsrc, Index
 
 #else
 
-constexpr int UNNAMED = -1;
+// A row's route is its place in `index`, counted from 1.
+constexpr int UNNAMED = 0;
 
 KERNEL(THREADS) clear_routes(int *routes, Index rows) {
     const Index row = Index(blockIdx.x) * THREADS + threadIdx.x;
@@ -36,22 +37,23 @@ KERNEL(THREADS) clear_routes(int *routes, Index rows) {
 
 KERNEL(THREADS) set_routes(const Index *index, int *routes, int count) {
     const Index k = Index(blockIdx.x) * THREADS + threadIdx.x;
-    if (k < count) routes[index[k]] = k;
+    if (k < count) routes[index[k]] = k + 1;
 }
 
 KERNEL(THREADS) merge_rows(const T *x, const int *routes, const T *src, T *y, Index count, Divisor width) {
     move(count, [&](Index position) {
         const auto [row, column] = width.divide(position);
-        const int k = routes[row];
-        return Run{width.value - column, k == UNNAMED ? x + position : src + k * width.value + column, y + position};
+        const int route = routes[row], k = route - 1;
+        return Run{width.value - column, route == UNNAMED ? x + position : src + k * width.value + column,
+                   y + position};
     });
 }
 
 KERNEL(THREADS) part_rows(const T *dy, const int *routes, T *dx, T *dsrc, Index count, Divisor width) {
     move(count, [&](Index position) {
         const auto [row, column] = width.divide(position);
-        const int k = routes[row];
-        if (k == UNNAMED) return Run{width.value - column, dy + position, dx + position};
+        const int route = routes[row], k = route - 1;
+        if (route == UNNAMED) return Run{width.value - column, dy + position, dx + position};
         return Run{width.value - column, dy + position, dsrc + k * width.value + column, dx + position};
     });
 }
