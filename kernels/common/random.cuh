@@ -9,6 +9,19 @@ struct RandomWords {
     u32 item[W];
 };
 
+struct Product {
+    u32 low, high;
+};
+
+// Written in C++, the product makes the compiler carry all of Philox's state in 64 bits.
+DEVICE Product multiply_wide(u32 a, u32 b) {
+    Product product;
+    asm("{ .reg .u64 wide; mul.wide.u32 wide, %2, %3; mov.b64 {%0, %1}, wide; }"
+        : "=r"(product.low), "=r"(product.high)
+        : "r"(a), "r"(b));
+    return product;
+}
+
 // Philox4x32-10 (Salmon et al., "Parallel random numbers: as easy as 1, 2, 3", 2011).
 DEVICE RandomWords<4> philox(u64 block, u64 stream, u64 seed) {
     constexpr int ROUNDS = 10;
@@ -18,11 +31,11 @@ DEVICE RandomWords<4> philox(u64 block, u64 stream, u64 seed) {
     u32 k0 = seed, k1 = seed >> 32;
 #pragma unroll
     for (int round = 0; round < ROUNDS; round++, k0 += KEY_STEP_0, k1 += KEY_STEP_1) {
-        const u64 a = u64(c0) * MULTIPLIER_A, b = u64(c2) * MULTIPLIER_B;
-        c0 = u32(b >> 32) ^ c1 ^ k0;
-        c1 = u32(b);
-        c2 = u32(a >> 32) ^ c3 ^ k1;
-        c3 = u32(a);
+        const Product a = multiply_wide(c0, MULTIPLIER_A), b = multiply_wide(c2, MULTIPLIER_B);
+        c0 = b.high ^ c1 ^ k0;
+        c1 = b.low;
+        c2 = a.high ^ c3 ^ k1;
+        c3 = a.low;
     }
     return {c0, c1, c2, c3};
 }

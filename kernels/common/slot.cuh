@@ -79,7 +79,12 @@ struct Slot {
     }
 
     template <class E>
+    DEVICE Packed<E, W> column_packed_or(const E *optional, float absent) const {
+        return optional ? column_packed(optional) : narrow<E>(splat<W>(absent));
+    }
+
+    template <class E>
     DEVICE Floats<W> column_or(const E *optional, float absent) const {
-        return widen(optional ? column_packed(optional) : narrow<E>(splat<W>(absent)));
+        return widen(column_packed_or(optional, absent));
     }
 };

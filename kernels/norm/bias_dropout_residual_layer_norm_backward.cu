@@ -12,8 +12,9 @@ bias_dropout_residual_layer_norm_backward(const T *__restrict__ dy, const T *__r
     const GradientInput<true> input{dy, z, gamma, mean, rstd};
     for_each_strip(Matrix(rows, width, dy, dz, z, dx, dresidual), [&](auto strip) {
         auto bias_sums = strip.column_sums(), gamma_sums = strip.column_sums(), beta_sums = strip.column_sums();
+        const auto gains = input.load_gains(strip.columns());
         strip.each_row([&](auto row) {
-            const auto gradient = input.load(row);
+            const auto gradient = input.load(row, gains);
             const auto direct =
                 row.cache([&](auto at) { return dz ? at.load_packed(dz) : Packed<T, decltype(at)::width>{}; });
             if (PREFETCH) strip.prefetch_next(row, dy, z);

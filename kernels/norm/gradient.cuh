@@ -11,10 +11,10 @@
 #include "pairs.cuh"
 
 // The parts of a row's gradient. An RMS norm is not `Centred`: it has no mean, nor the term that comes from it.
-template <bool Centred, class Cached>
+template <bool Centred, class Cached, class Gains>
 struct RowGradient {
     Cached dy, x;
-    const T *gamma;
+    Gains gamma;
     float mean, rstd;
 
     template <class At>
@@ -25,7 +25,7 @@ struct RowGradient {
     template <class At>
     DEVICE auto g(const At &at) const {
         // Fused into the subtraction of its own mean, the product would leave its rounding error behind.
-        return map([](float a, float b) { return __fmul_rn(a, b); }, dy(at), at.column_or(gamma, 1.0f));
+        return map([](float a, float b) { return __fmul_rn(a, b); }, dy(at), gamma(at));
     }
 
     // Of g and of g * h.
@@ -50,10 +50,16 @@ struct GradientInput {
     const T *dy, *x, *gamma;
     const float *mean, *rstd;
 
+    // A thread of a strip has the same gains in every row, so it loads them once.
     template <class AnyRow>
-    DEVICE auto load(const AnyRow &row) const {
-        using Gradient = RowGradient<Centred, decltype(row.cache(x))>;
-        return Gradient{row.cache(dy), row.cache(x), gamma, Centred ? mean[row.index] : 0.0f, rstd[row.index]};
+    DEVICE auto load_gains(const AnyRow &columns) const {
+        return columns.cache([gamma = gamma](auto at) { return at.column_packed_or(gamma, 1.0f); });
+    }
+
+    template <class AnyRow, class Gains>
+    DEVICE auto load(const AnyRow &row, const Gains &gains) const {
+        using Gradient = RowGradient<Centred, decltype(row.cache(x)), Gains>;
+        return Gradient{row.cache(dy), row.cache(x), gains, Centred ? mean[row.index] : 0.0f, rstd[row.index]};
     }
 };
 
@@ -64,7 +70,7 @@ __global__ void __launch_bounds__(THREADS)
              Index width) {
     const GradientInput<Centred> input{dy, x, gamma, mean, rstd};
     for_each_row(Matrix(rows, width, dy, x), [&](auto row) {
-        const Floats<2> total = input.load(row).sums(row);
+        const Floats<2> total = input.load(row, input.load_gains(row)).sums(row);
         if (row.leads()) store_pair(sums, row.index, total);
     });
 }

@@ -16,8 +16,8 @@ DEVICE Moments corrected_moments(float estimate, const Floats<2> &deviations, fl
     return {estimate + correction, Max{}(deviations[1] - deviations[0] * correction, 0.0f)};
 }
 
-// The mean of the columns in registers, without its lowest bits. Subtracting those would round every element of a binade
-// the same way, and errors of one sign add up.
+// The mean of the columns in registers, without its lowest bits. Subtracting those would round every element of a
+// binade the same way, and errors of one sign add up.
 template <class AnyRow, class Values>
 DEVICE float estimate_mean(const AnyRow &row, const Values &xs) {
     constexpr float COARSENESS = 256.0f;

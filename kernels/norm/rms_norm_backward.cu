@@ -9,8 +9,9 @@ rms_norm_backward(const T *__restrict__ dy, const T *__restrict__ x, const T *__
     const GradientInput<false> input{dy, x, gamma, nullptr, rstd};
     for_each_strip(Matrix(rows, width, dy, x, dx), [&](auto strip) {
         auto gamma_sums = strip.column_sums();
+        const auto gains = input.load_gains(strip.columns());
         strip.each_row([&](auto row) {
-            const auto gradient = input.load(row);
+            const auto gradient = input.load(row, gains);
             if (PREFETCH) strip.prefetch_next(row, dy, x);
             const Floats<2> means = row_means(row, gradient, sums, width);
             row.each([&](auto at) {

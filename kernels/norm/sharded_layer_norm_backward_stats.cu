@@ -13,8 +13,9 @@ sharded_layer_norm_backward_stats(const T *__restrict__ dy, const T *__restrict_
     for_each_strip(Matrix(rows, width, dy, x), [&](auto strip) {
         const bool is_first = strip.number == blockIdx.x;
         auto gamma_sums = strip.column_sums(), beta_sums = strip.column_sums();
+        const auto gains = input.load_gains(strip.columns());
         strip.each_row([&](auto row) {
-            const auto gradient = input.load(row);
+            const auto gradient = input.load(row, gains);
             if (PREFETCH) strip.prefetch_next(row, dy, x);
             const Floats<2> total = gradient.sums(row);
             if (row.leads()) store_pair(my_sums, row.index, is_first ? total : total + load_pair(my_sums, row.index));
