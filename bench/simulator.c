@@ -57,6 +57,7 @@ static Cost cost_of(const Op *op, int rows, ftsim_mode mode) {
     g_autoptr(Buffers) buffers = program ? buffers_new(&call, 1, &error) : NULL;
     if (buffers && buffers_fill(buffers, &error)) buffers_name(buffers, &error);
     stop_on(error);
+    g_assert(buffers);
     cuda.sim->set_mode(mode);
     return measure(program, buffers);
 }

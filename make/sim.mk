@@ -1,7 +1,7 @@
 # The simulated GPU. It is compiled apart from the rest: as a shared library, for vectors, and without GLib.
 
 SIM_SOURCES := $(wildcard harness/sim/*/*.c)
-SIM_FLAGS := -fPIC -fno-semantic-interposition -fno-math-errno -fno-trapping-math \
+SIM_FLAGS := -fPIC -fno-semantic-interposition -fno-math-errno -fno-trapping-math -Wno-pass-failed \
 	$(if $(filter x86_64,$(shell uname -m)),-march=x86-64-v3)
 SIM_LINK = -shared -Wl,-soname,libcuda.so.1,--version-script=harness/sim/exports.map,-Bsymbolic -pthread -lm
 

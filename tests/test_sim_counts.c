@@ -177,6 +177,21 @@ START_TEST(a_huge_tensor_is_filled_only_where_it_is_touched) {
 }
 END_TEST
 
+/* A stride that is odd reaches every word, and one that is even misses half. */
+START_TEST(scattered_writes_mark_just_their_own_bytes) {
+    Setting setting = set_up("traffic.cu", FTSIM_STRICT);
+    const Shape shape = {32, 128, 0};
+    setting.out = rig_upload(NULL, sizeof(float) * shape.blocks * shape.threads);
+    count(&setting, "scattered", shape, 6 + _i);
+    int stride = 2;
+    assert_cuda(RUN(rig_kernel(setting.library, "strided"), ((Shape){16, 128, 0}), &setting.out, &setting.in, &stride));
+    stride = 3;
+    assert_result(
+        RUN(rig_kernel(setting.library, "strided"), ((Shape){10, 128, 0}), &setting.out, &setting.in, &stride),
+        _i ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+END_TEST
+
 /* A plain array of flags and one of bytes follow random memsets, copies and forgetting. */
 START_TEST(memory_remembers_each_byte) {
     enum { WORDS = 80000, LONGEST = 50000 };
@@ -215,5 +230,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, weights_match_counts_of_machine_code);
     tcase_add_test(tests, a_sum_of_atomic_additions_does_not_repeat);
     tcase_add_test(tests, a_huge_tensor_is_filled_only_where_it_is_touched);
+    tcase_add_loop_test(tests, scattered_writes_mark_just_their_own_bytes, 0, 2);
     tcase_add_loop_test(tests, memory_remembers_each_byte, 0, 4);
 }

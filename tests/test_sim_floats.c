@@ -85,13 +85,12 @@ typedef struct {
 } Variety;
 
 static char *arithmetic_snippet(Operation operation, RoundingMode mode, Variety variety) {
-    const int bits = float_bits(variety.format), inputs = operation == FMA                        ? 3
-                                                          : operation == SQRT || operation == RCP ? 1
-                                                                                                  : 2;
+    static const int INPUTS[] = {2, 2, 2, 3, 2, 1, 1, 2, 2};
+    const int bits = float_bits(variety.format);
     GString *text = g_string_new(NAMES[operation]);
     if (operation < LEAST) g_string_append_printf(text, ".%s", MODES[mode]);
     g_string_append_printf(text, "%s.%s d%d", variety.flushes ? ".ftz" : "", variety.type, bits);
-    for (int i = 0; i < inputs; i++) g_string_append_printf(text, ", %c%d", 'a' + i, bits);
+    for (int i = 0; i < INPUTS[operation]; i++) g_string_append_printf(text, ", %c%d", 'a' + i, bits);
     return g_string_free(text, false);
 }
 

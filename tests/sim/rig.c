@@ -6,12 +6,18 @@
 #include "harness/base/home.h"
 #include "harness/compile/compile.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#define SIMULATOR "checked-sim/libcuda.so.1"
+#else
+#define SIMULATOR "sim/libcuda.so.1"
+#endif
+
 static bool is_simulated(void) { return g_str_has_prefix(test_device(), "sim"); }
 
 static void *driver(void) {
     static void *library;
     if (library) return library;
-    g_autofree char *path = is_simulated() ? home_path("checked-sim/libcuda.so.1") : g_strdup("libcuda.so.1");
+    g_autofree char *path = is_simulated() ? home_path(SIMULATOR) : g_strdup("libcuda.so.1");
     library = dlopen(path, RTLD_NOW);
     ck_assert_msg(library, "%s", dlerror());
     return library;

@@ -1,4 +1,4 @@
-/* The plain driver API, on test_device(), for the simulator's own tests. The simulator here is a sanitized build. */
+/* The plain driver API, on test_device(), for the simulator's own tests. Sanitized tests get a sanitized one. */
 #ifndef TESTS_SIM_RIG_H
 #define TESTS_SIM_RIG_H
 

@@ -5,6 +5,7 @@
 KERNEL(strided) { out[INDEX] = in[INDEX * n]; }
 KERNEL(shifted) { out[INDEX] = in[INDEX + n]; }
 KERNEL(atomic_sum) { atomicAdd(out, in[0] / (1 + blockIdx.x)); }
+KERNEL(scattered) { out[INDEX * n % (gridDim.x * blockDim.x)] = 1; }
 KERNEL(scaled_by_row) { out[INDEX] *= in[threadIdx.x]; }
 
 KERNEL(copy_vectors) { reinterpret_cast<float4 *>(out)[INDEX] = reinterpret_cast<const float4 *>(in)[INDEX]; }

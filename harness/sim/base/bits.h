@@ -22,6 +22,10 @@ typedef double f64;
 
 static inline u64 smaller(u64 a, u64 b) { return a < b ? a : b; }
 static inline u64 larger(u64 a, u64 b) { return a > b ? a : b; }
+static inline s64 clamped(s64 value, s64 least, s64 most) {
+    const s64 raised = value < least ? least : value;
+    return raised > most ? most : raised;
+}
 static inline u64 divide_up(u64 a, u64 b) { return (a + b - 1) / b; }
 static inline u64 round_up(u64 a, u64 multiple) { return divide_up(a, multiple) * multiple; }
 static inline u64 low_bits(u64 count) { return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1; }

@@ -56,13 +56,12 @@ int device_count(void);
 /* context.c */
 
 struct CUctx_st {
-    CUdevice device;
     u64 id; /* new after a reset, which orphans the streams and events */
-    bool active;
-    u32 retained; /* for a primary context */
     f64 clock_us;
+    CUdevice device;
+    u32 retained; /* for a primary context */
     Fault fault;
-    bool fault_reported;
+    bool active, fault_reported;
 };
 
 /* The calling thread's context. It fails once a kernel's fault has been reported. */

@@ -72,13 +72,13 @@ static CUresult find_side(Place place, size_t bytes, Side *side) {
 
 static CUresult find_sides(const Task *task, Side *to, Side *from) {
     TRY(find_side(task->to, task->bytes, to));
-    return task->kind == TASK_COPY ? find_side(task->from, task->bytes, from) : CUDA_SUCCESS;
+    return find_side(task->kind == TASK_COPY ? task->from : task->to, task->bytes, from);
 }
 
 CUresult memory_run_task(CUcontext context, const Task *task) {
-    Side to, from = {0};
+    Side to, from;
     TRY(find_sides(task, &to, &from));
-    const size_t sides = (to.pages != NULL) + (from.pages != NULL);
+    const size_t sides = (to.pages != NULL) + (task->kind == TASK_COPY && from.pages != NULL);
     context->clock_us += model_transfer_us(device_gpu(context->device), sides * task->bytes);
     if (task->kind == TASK_SET) {
         pages_set(to.pages, to.offset, to.offset + task->bytes, task->pattern);

@@ -60,13 +60,20 @@ bool handle_is(const void *handle, HandleKind kind) {
 }
 
 CUresult handle_check(const void *handle, HandleKind kind) {
-    static const char *const NOUNS[] = {"context",          "stream",  "event",  "graph",
-                                        "executable graph", "library", "kernel", "function"};
+    static const struct {
+        const char *noun;
+        CUresult code;
+    } KINDS[] = {
+        [HANDLE_CONTEXT] = {"context", CUDA_ERROR_INVALID_CONTEXT},
+        [HANDLE_STREAM] = {"stream", CUDA_ERROR_INVALID_HANDLE},
+        [HANDLE_EVENT] = {"event", CUDA_ERROR_INVALID_HANDLE},
+        [HANDLE_GRAPH] = {"graph", CUDA_ERROR_INVALID_VALUE},
+        [HANDLE_GRAPH_EXEC] = {"executable graph", CUDA_ERROR_INVALID_VALUE},
+        [HANDLE_LIBRARY] = {"library", CUDA_ERROR_INVALID_HANDLE},
+        [HANDLE_KERNEL] = {"kernel", CUDA_ERROR_INVALID_HANDLE},
+        [HANDLE_FUNCTION] = {"function", CUDA_ERROR_INVALID_HANDLE},
+    };
     TRY(driver_check_started());
     if (handle_is(handle, kind)) return CUDA_SUCCESS;
-    const bool is_graph = kind == HANDLE_GRAPH || kind == HANDLE_GRAPH_EXEC;
-    const CUresult code = kind == HANDLE_CONTEXT ? CUDA_ERROR_INVALID_CONTEXT
-                          : is_graph             ? CUDA_ERROR_INVALID_VALUE
-                                                 : CUDA_ERROR_INVALID_HANDLE;
-    return REFUSE(code, "%p is not a live %s", handle, NOUNS[kind]);
+    return REFUSE(KINDS[kind].code, "%p is not a live %s", handle, KINDS[kind].noun);
 }

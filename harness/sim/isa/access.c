@@ -30,9 +30,8 @@ static void take_ordering(Statement *statement, Reference *reference) {
     const int order = TAKE_CHOICE(statement, "acquire", "release", "acq_rel", "relaxed");
     TAKE_CHOICE(statement, "cta", "cluster", "gpu", "sys", "weak");
     const bool is_atomic = order >= 0 || is_named(statement, "atom") || is_named(statement, "red");
-    reference->access.strength = is_atomic                     ? STRENGTH_ATOMIC
-                                 : take(statement, "volatile") ? STRENGTH_VOLATILE
-                                                               : STRENGTH_WEAK;
+    if (take(statement, "volatile")) reference->access.strength = STRENGTH_VOLATILE;
+    if (is_atomic) reference->access.strength = STRENGTH_ATOMIC;
     reference->releases = order == RELEASE || order == BOTH;
     /* Code that waits on a flag often leaves out the reader's fence, and is right on every GPU. */
     reference->acquires = reference->access.strength != STRENGTH_WEAK;

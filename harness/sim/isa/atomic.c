@@ -11,7 +11,8 @@ typedef struct {
 } Update;
 
 static f32 combine_floats(Operation operation, f32 old, f32 b) {
-    return operation == ADD ? old + b : operation == MIN ? fminf(old, b) : fmaxf(old, b);
+    if (operation == ADD) return old + b;
+    return operation == MIN ? fminf(old, b) : fmaxf(old, b);
 }
 
 static u64 updated_float(const Update *update, u64 old, u64 b, bool in_global) {

@@ -34,12 +34,12 @@ FORMULA_2(shr_s32, u32, s32, u32, a >> (b < 31 ? b : 31));
 FORMULA_2(shr_s64, u64, s64, u32, a >> (b < 63 ? b : 63));
 
 static void decode_shift(Statement *statement) {
+    static const Formula *const SHIFTS[][2] = {{&shr_u32, &shr_u64}, {&shr_s32, &shr_s64}, {&shl_32, &shl_64}};
     const Type *type = take_type(statement);
     const bool left = is_named(statement, "shl"), is_signed = type->kind == KIND_SIGNED;
-    const Formula *narrow = left ? &shl_32 : is_signed ? &shr_s32 : &shr_u32;
-    const Formula *wide = left ? &shl_64 : is_signed ? &shr_s64 : &shr_u64;
+    const Formula *formula = SHIFTS[left ? 2 : is_signed][type->bits == 64];
     const Value value = extended(statement, input(statement, 1, type), type), amount = input_word(statement, 2);
-    assign(statement, APPLY(statement, type->bits == 64 ? wide : narrow, value, amount));
+    assign(statement, APPLY(statement, formula, value, amount));
 }
 
 /* Instructions whose inputs are all words. */
@@ -50,7 +50,7 @@ static void assign_of_words(Statement *statement, const Formula *formula, u32 op
 }
 
 static bool take_clamp(Statement *statement) { return TAKE_CHOICE(statement, "wrap", "clamp") == 1; }
-ALWAYS_INLINE u32 limited(u32 amount, bool clamps) { return clamps ? (amount < 32 ? amount : 32) : amount % 32; }
+ALWAYS_INLINE u32 limited(u32 amount, bool clamps) { return clamps ? smaller(amount, 32) : amount % 32; }
 
 FORMULA_3(funnel_left, u32, u32, u32, u32, (join_words(a, b) << limited(c, option)) >> 32);
 FORMULA_3(funnel_right, u32, u32, u32, u32, join_words(a, b) >> limited(c, option));
@@ -154,8 +154,10 @@ static void decode_bfind(Statement *statement) {
 static u32 nth_one(u32 mask, u32 base, s32 offset) {
     if (offset == 0) return base < 32 && mask >> base & 1 ? base : UINT32_MAX;
     const s32 step = offset > 0 ? 1 : -1;
-    for (u32 place = base; place < 32; place += step)
-        if (mask >> place & 1 && (offset -= step) == 0) return place;
+    for (u32 place = base; place < 32; place += step) {
+        if (mask >> place & 1) offset -= step;
+        if (offset == 0) return place;
+    }
     return UINT32_MAX;
 }
 

@@ -6,6 +6,12 @@ typedef enum { UP, DOWN, BUTTERFLY, INDEXED } ShuffleMode;
 /* PTX leaves a value from a lane that takes no part undefined. This one spoils whatever it is used for. */
 enum { UNDEFINED_VALUE = CANONICAL_NAN };
 
+ALWAYS_INLINE s32 wanted_lane(ShuffleMode mode, s32 self, s32 b, s32 segment) {
+    if (mode == UP) return self - b;
+    if (mode == DOWN) return self + b;
+    return mode == BUTTERFLY ? self ^ b : (self & segment) | (b & ~segment);
+}
+
 static void shuffle(Warp *warp, const Op *op) {
     const u32 *operands = row_of(warp, op->in[2].low), *controls = row_of(warp, op->in[3].low);
     u32 *out = row_of(warp, op->out[0].low), *in_range = row_of(warp, op->out[1].low);
@@ -15,10 +21,7 @@ static void shuffle(Warp *warp, const Op *op) {
     EACH_LANE(lane) {
         const s32 self = (s32)lane, b = (s32)(operands[lane] % LANES), segment = (s32)((controls[lane] >> 8) % LANES);
         const s32 bound = (self & segment) | ((s32)(controls[lane] % LANES) & ~segment);
-        const s32 wanted = mode == UP          ? self - b
-                           : mode == DOWN      ? self + b
-                           : mode == BUTTERFLY ? self ^ b
-                                               : (self & segment) | (b & ~segment);
+        const s32 wanted = wanted_lane(mode, self, b, segment);
         const bool valid = mode == UP ? wanted >= bound : wanted <= bound;
         sources.lane[lane] = valid ? wanted : self;
         present.lane[lane] = (warp->members.lane[lane] & live) >> sources.lane[lane] & 1;
@@ -44,16 +47,19 @@ static void decode_shfl(Statement *statement) {
 
 typedef enum { BALLOT, ALL, ANY, UNIFORM } VoteMode;
 
+ALWAYS_INLINE u32 verdict(VoteMode mode, LaneMask votes, LaneMask voters) {
+    if (mode == BALLOT) return votes;
+    if (mode == ANY) return votes != 0;
+    return votes == voters || (mode == UNIFORM && votes == 0);
+}
+
 static void vote(Warp *warp, const Op *op) {
     const LaneMask all_votes = lanes_true(warp->offered[0].lane), live = warp->live;
     const VoteMode mode = op->option;
     u32 *out = row_of(warp, op->out[0].low);
     EACH_LANE(lane) {
-        const LaneMask voters = warp->members.lane[lane] & live, votes = all_votes & voters;
-        out[lane] = mode == BALLOT ? votes
-                    : mode == ALL  ? votes == voters
-                    : mode == ANY  ? votes != 0
-                                   : votes == voters || votes == 0;
+        const LaneMask voters = warp->members.lane[lane] & live;
+        out[lane] = verdict(mode, all_votes & voters, voters);
     }
 }
 

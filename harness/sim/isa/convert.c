@@ -8,11 +8,11 @@ static inline u64 highest(u32 option) { return low_bits((u8)option - (option >= 
 static inline s64 lowest(u32 option) { return option >= SIGNED_OPTION ? (s64)~highest(option) : 0; }
 
 FORMULA_1(clamp_unsigned, u64, u64, smaller(a, highest(option)));
-FORMULA_1(clamp_signed, u64, s64, a < 0 ? (u64)(a < lowest(option) ? lowest(option) : a) : smaller(a, highest(option)));
+FORMULA_1(clamp_signed, u64, s64, a < 0 ? (u64)clamped(a, lowest(option), 0) : smaller(a, highest(option)));
 
 /* A NaN gives 0, unless either side has 64 bits. */
 static inline u64 integer_of(f64 whole, u32 option, bool from_double) {
-    if (isnan(whole)) return from_double || (u8)option == 64 ? UINT64_C(1) << ((u8)option - 1) : 0;
+    if (isnan(whole)) return from_double || (u8)option == 64 ? low_bits((u8)option) / 2 + 1 : 0;
     if (whole <= (f64)lowest(option)) return lowest(option);
     if (whole >= (f64)highest(option)) return highest(option);
     return whole < 0 ? (u64)(s64)whole : (u64)whole;
@@ -20,7 +20,8 @@ static inline u64 integer_of(f64 whole, u32 option, bool from_double) {
 
 ALWAYS_INLINE s32 s32_of(f32 whole) {
     const f32 in_range = whole > -0x1p31F && whole < 0x1p31F ? whole : 0;
-    return whole >= 0x1p31F ? INT32_MAX : whole <= -0x1p31F ? INT32_MIN : (s32)in_range;
+    const s32 not_below = whole <= -0x1p31F ? INT32_MIN : (s32)in_range;
+    return whole >= 0x1p31F ? INT32_MAX : not_below;
 }
 
 FORMULA_1(f32_to_s32, u32, f32, s32_of(a));

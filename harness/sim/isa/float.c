@@ -13,8 +13,8 @@ static inline f32 fma_to_odd(f32 a, f32 b, f32 c) {
 /* Within the 2 ulp of the hardware, and unlike libm's it vectorises. */
 ALWAYS_INLINE f32 power_of_two(f32 x) {
     const f32 least = -160, most = 130;
-    const f32 above = x > least ? x : least, clamped = above < most ? above : most;
-    const f32 whole = rintf(clamped), t = (clamped - whole) * (f32)M_LN2;
+    const f32 above = x > least ? x : least, bounded = above < most ? above : most;
+    const f32 whole = rintf(bounded), t = (bounded - whole) * (f32)M_LN2;
     f32 series = 1.0F / 5040;
     series = fmaf(fmaf(fmaf(series, t, 1.0F / 720), t, 1.0F / 120), t, 1.0F / 24);
     series = fmaf(fmaf(fmaf(fmaf(series, t, 1.0F / 6), t, 0.5F), t, 1), t, 1);

@@ -21,7 +21,7 @@ f32 format_widen(u32 bits, Format format) {
     const u32 width = layout->exponent_bits + layout->fraction_bits;
     bits >>= layout->padding;
     const u32 magnitude = bits & low_bits(width), exponent = magnitude >> layout->fraction_bits;
-    const f32 sign = bits >> width & 1 ? -1 : 1;
+    const f32 sign = bits & (low_bits(width) + 1) ? -1 : 1;
     if (magnitude > layout->largest) return magnitude & low_bits(layout->fraction_bits) ? NAN : sign * INFINITY;
     const u32 significand = (magnitude & low_bits(layout->fraction_bits)) | (u32)(exponent > 0)
                                                                                 << layout->fraction_bits;

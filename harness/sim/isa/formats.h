@@ -41,7 +41,8 @@ ALWAYS_INLINE u32 narrow_f16(u32 bits) {
     const u32 normal = nearest_even(magnitude - F16_REBIAS, F16_SHIFT);
     /* The last place of a half is 2^-24, as that of the smallest f16 is, so this addition does the rounding. */
     const u32 subnormal = bits_of_f32(f32_of_bits(magnitude) + 0.5F) - bits_of_f32(0.5F);
-    const u32 rounded = magnitude < bits_of_f32(0x1p-14F) ? subnormal : normal < F16_INFINITY ? normal : F16_INFINITY;
+    const u32 capped = normal < F16_INFINITY ? normal : F16_INFINITY;
+    const u32 rounded = magnitude < bits_of_f32(0x1p-14F) ? subnormal : capped;
     return magnitude > F32_INFINITY ? HALF_NAN : rounded | (bits >> 16 & HALF_SIGN);
 }
 

@@ -3,20 +3,20 @@
 
 #include "harness/sim/isa/lower.h"
 
-static inline s32 clamp_to_s32(s64 value) {
-    return value < INT32_MIN ? INT32_MIN : value > INT32_MAX ? INT32_MAX : value;
+/* PTX leaves division by zero to the machine; this gives all ones. */
+static inline u64 signed_quotient(s64 a, s64 b) {
+    if (b == 0) return UINT64_MAX;
+    return b == -1 ? -(u64)a : (u64)(a / b);
 }
 
-/* PTX leaves division by zero to the machine; this gives all ones, as NVIDIA's do. */
-static inline u64 signed_quotient(s64 a, s64 b) { return b == 0 ? UINT64_MAX : b == -1 ? -(u64)a : (u64)(a / b); }
-static inline u64 signed_remainder(s64 a, s64 b) { return b == 0 ? UINT64_MAX : b == -1 ? 0 : (u64)(a % b); }
+static inline u64 signed_remainder(s64 a, s64 b) { return b == 0 ? UINT64_MAX : a - signed_quotient(a, b) * b; }
 
 FORMULA_2(add_32, u32, u32, u32, a + b);
 FORMULA_2(add_64, u64, u64, u64, a + b);
 FORMULA_2(sub_32, u32, u32, u32, a - b);
 FORMULA_2(sub_64, u64, u64, u64, a - b);
-FORMULA_2(add_saturated, u32, s32, s32, clamp_to_s32((s64)a + b));
-FORMULA_2(sub_saturated, u32, s32, s32, clamp_to_s32((s64)a - b));
+FORMULA_2(add_saturated, u32, s32, s32, clamped((s64)a + b, INT32_MIN, INT32_MAX));
+FORMULA_2(sub_saturated, u32, s32, s32, clamped((s64)a - b, INT32_MIN, INT32_MAX));
 FORMULA_2(mul_32, u32, u32, u32, (a * b));
 FORMULA_2(mul_64, u64, u64, u64, (a * b));
 FORMULA_3(mad_32, u32, u32, u32, u32, (a * b) + c);
@@ -92,7 +92,7 @@ static void assign_simple(Statement *statement, const ByType formulas, const Typ
 static void assign_sum(Statement *statement, const Type *type, Value a, Value b, bool subtracts) {
     const bool carry_in = is_named(statement, "addc") || is_named(statement, "subc") || is_named(statement, "madc");
     const Formula *combine = for_type(subtracts ? SUB : ADD, type);
-    if (take(statement, "sat")) combine = type->bits != 32 ? NULL : subtracts ? &sub_saturated : &add_saturated;
+    if (type->bits == 32 && take(statement, "sat")) combine = subtracts ? &sub_saturated : &add_saturated;
     const Value flag = {statement->parser->body.carry, constant(statement, 0).low};
 
     Value sum = APPLY(statement, combine, a, b);
@@ -169,7 +169,7 @@ static void decode_sad(Statement *statement) {
 enum { A_SIGNED = 1, B_SIGNED = 2, UPPER_BYTES = 4 };
 
 ALWAYS_INLINE s32 field(u32 word, u32 index, u32 bits, bool is_signed) {
-    const u32 value = word >> (index * bits) & ((1U << bits) - 1), sign = (u32)is_signed << (bits - 1);
+    const u32 value = word >> (index * bits % 32) & ((1U << bits) - 1), sign = (u32)is_signed << (bits - 1);
     return (s32)((value ^ sign) - sign);
 }
 

@@ -81,11 +81,12 @@ void decode_tile_transfer(Statement *statement) {
         assign(statement, APPLY(statement, (&(Formula){transpose_lanes, 1, false}), tile));
         return;
     }
-    const int size = TAKE_CHOICE(statement, "x1", "x2", "x4");
-    require(statement, size >= 0);
+    static const u32 COUNTS[] = {0, 1, 2, 4};
+    const u32 count = COUNTS[1 + TAKE_CHOICE(statement, "x1", "x2", "x4")];
+    require(statement, count > 0);
     const Reference reference = take_reference(statement, loads, take_space(statement), TILE_ROW_BYTES);
     if (statement->lacking) return;
-    emit_transfer(statement, loads ? load_tiles : store_tiles, &reference, 1U << size, 0, loads)->option = transposed;
+    emit_transfer(statement, loads ? load_tiles : store_tiles, &reference, count, 0, loads)->option = transposed;
 }
 
 typedef enum { FRAGMENT_A, FRAGMENT_B, FRAGMENT_ACCUMULATOR } FragmentKind;

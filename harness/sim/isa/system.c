@@ -29,8 +29,10 @@ static u64 read_parameter(const Caller *caller, u32 index, u32 bytes) {
 
 static Text read_text(const Caller *caller, u64 address) {
     Text result = {"(null)"};
-    for (size_t i = 0; address && i + 1 < TEXT_BYTES; i++)
-        if (!(result.text[i] = (char)read_number(caller, address + i, 1))) break;
+    for (size_t i = 0; address && i + 1 < TEXT_BYTES; i++) {
+        result.text[i] = (char)read_number(caller, address + i, 1);
+        if (!result.text[i]) break;
+    }
     return result;
 }
 
@@ -40,14 +42,13 @@ static u64 next_argument(Caller *caller, u32 bytes) {
 }
 
 /* A width or precision, which may be an argument. */
-static int take_size(Caller *caller, const char **format, int absent) {
+static int take_size(Caller *caller, const char **format) {
     if (**format == '*') {
         ++*format;
-        const s32 size = (s32)next_argument(caller, sizeof size);
-        return size < -MAX_WIDTH ? -MAX_WIDTH : size > MAX_WIDTH ? MAX_WIDTH : size;
+        return (int)clamped((s32)next_argument(caller, sizeof(s32)), -MAX_WIDTH, MAX_WIDTH);
     }
     const size_t digits = strspn(*format, "0123456789");
-    int size = digits ? 0 : absent;
+    int size = 0;
     for (size_t i = 0; i < digits; i++) size = (int)smaller(10 * size + (*(*format)++ - '0'), MAX_WIDTH);
     return size;
 }
@@ -58,8 +59,10 @@ static const char *print_conversion(Caller *caller, const char *format, FILE *ou
     const char *flags = format;
     const int flag_count = (int)smaller(strspn(format, "-+ #0"), CONVERSION_BYTES / 2);
     format += flag_count;
-    const int width = take_size(caller, &format, 0);
-    const int precision = *format == '.' && ++format ? take_size(caller, &format, 0) : -1;
+    const int width = take_size(caller, &format);
+    const bool has_precision = *format == '.';
+    format += has_precision;
+    const int precision = has_precision ? take_size(caller, &format) : -1;
     const bool is_long = *format && strchr("lzjt", *format), is_short = *format == 'h';
     format += strspn(format, "hlzjtL");
     const char kind = *format;
@@ -67,11 +70,9 @@ static const char *print_conversion(Caller *caller, const char *format, FILE *ou
 
     char conversion[CONVERSION_BYTES];
     const bool is_integer = strchr("diouxX", kind);
-    snprintf(conversion, sizeof conversion, "%%%.*s*.*%s%c", flag_count, flags,
-             is_integer && is_long    ? "ll"
-             : is_integer && is_short ? "h"
-                                      : "",
-             kind);
+    const char *length = is_short ? "h" : "";
+    if (is_long) length = "ll";
+    snprintf(conversion, sizeof conversion, "%%%.*s*.*%s%c", flag_count, flags, is_integer ? length : "", kind);
     if (kind == 's')
         fprintf(out, conversion, width, precision, read_text(caller, next_argument(caller, sizeof(u64))).text);
     else if (kind == 'p')
@@ -119,11 +120,11 @@ static void fail_assertion(Warp *warp, const Op *op) {
 }
 
 bool decode_system_call(Statement *statement, const char *name, const Value *addresses, u32 count) {
-    Handler *handler = same_text(name, "vprintf") ? print : same_text(name, "__assertfail") ? fail_assertion : NULL;
-    if (!handler) return false;
+    const bool prints = same_text(name, "vprintf");
+    if (!prints && !same_text(name, "__assertfail")) return false;
     require(statement, count >= 3);
-    memcpy(emit(statement, handler, 0, count)->in, addresses, count * sizeof *addresses);
+    memcpy(emit(statement, prints ? print : fail_assertion, 0, count)->in, addresses, count * sizeof *addresses);
     /* Blocks that print run in order, so that their lines do not mix. */
-    statement->parser->body.function->hears_other_blocks |= handler == print;
+    statement->parser->body.function->hears_other_blocks |= prints;
     return true;
 }

@@ -10,12 +10,16 @@
 #define LANES_ARE_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `lane` names a variable */
+
 /* Rows may be the same row, but a lane must not depend on another. */
 #define EACH_LANE(lane) LANES_ARE_INDEPENDENT for (u32 lane = 0; lane < LANES; lane++)
 
 #define EACH_LANE_IN(lane, mask)                                                             \
     for (u32 lane##_left = (mask), lane; lane##_left && (lane = lowest_one(lane##_left), 1); \
          lane##_left &= lane##_left - 1)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* 1 << lane, from a table, which vectorises where a shift does not. */
 ALWAYS_INLINE LaneMask lane_bit(u32 lane) {

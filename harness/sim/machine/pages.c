@@ -103,14 +103,15 @@ static u64 *word_at(const Pages *pages, size_t offset) {
 
 static u64 bits_between(size_t from, size_t to) { return low_bits(to - from) << from % WORD_BITS; }
 
+ALWAYS_INLINE void set_word(Pages *pages, size_t offset, u64 bits, bool written) {
+    u64 *word = word_at(pages, offset);
+    const u64 updated = written ? *word | bits : *word & ~bits;
+    pages->bitmaps[offset / PAGE_BYTES]->count += count_ones(updated) - count_ones(*word);
+    *word = updated;
+}
+
 static void set_bits(Pages *pages, size_t start, size_t end, bool written) {
-    struct Bitmap *bitmap = pages->bitmaps[start / PAGE_BYTES];
-    EACH_PART(WORD_BITS, start, end) {
-        u64 *word = word_at(pages, from);
-        const u64 updated = written ? *word | bits_between(from, to) : *word & ~bits_between(from, to);
-        bitmap->count += count_ones(updated) - count_ones(*word);
-        *word = updated;
-    }
+    EACH_PART(WORD_BITS, start, end) set_word(pages, from, bits_between(from, to), written);
 }
 
 /* Marks a range within one page, and returns the page's new state. */
@@ -153,6 +154,41 @@ void pages_write(Pages *pages, size_t start, size_t end) {
     EACH_PART(PAGE_BYTES, start, end) {
         if (pages_settled(pages, from, to)) continue;
         unlock_page(pages, from / PAGE_BYTES, mark(pages, lock_page(pages, from / PAGE_BYTES), from, to, true));
+    }
+}
+
+/* How many pieces from the first lie in its page. */
+static size_t pieces_in_page(const size_t *starts, size_t count) {
+    size_t run = 1;
+    while (run < count && starts[run] / PAGE_BYTES == starts[0] / PAGE_BYTES) run++;
+    return run;
+}
+
+bool pages_read_pieces(Pages *pages, const size_t *starts, size_t count, size_t bytes) {
+    u64 missing = 0;
+    for (size_t run = 0; count > 0; starts += run, count -= run) {
+        run = pieces_in_page(starts, count);
+        if (pages_settled(pages, starts[0], starts[0] + 1)) continue;
+        const u8 state = lock_page(pages, starts[0] / PAGE_BYTES);
+        missing |= state == 0;
+        for (size_t i = 0; state == PAGE_PARTIAL && i < run; i++)
+            missing |= ~*word_at(pages, starts[i]) & bits_between(starts[i], starts[i] + bytes);
+        unlock_page(pages, starts[0] / PAGE_BYTES, state);
+    }
+    return !missing;
+}
+
+void pages_write_pieces(Pages *pages, const size_t *starts, size_t count, size_t bytes) {
+    for (size_t run = 0; count > 0; starts += run, count -= run) {
+        run = pieces_in_page(starts, count);
+        if (pages_settled(pages, starts[0], starts[0] + 1)) continue;
+        const size_t page = starts[0] / PAGE_BYTES;
+        u8 state = mark(pages, lock_page(pages, page), starts[0], starts[0] + bytes, true);
+        for (size_t i = 1; state == PAGE_PARTIAL && i + 1 < run; i++)
+            set_word(pages, starts[i], bits_between(starts[i], starts[i] + bytes), true);
+        /* The last piece also finds out whether the page is now complete. */
+        if (run > 1) state = mark(pages, state, starts[run - 1], starts[run - 1] + bytes, true);
+        unlock_page(pages, page, state);
     }
 }
 

@@ -38,6 +38,11 @@ size_t pages_read(Pages *pages, size_t start, size_t end);
 /* Fills in a range's lazy contents, and marks it as written. */
 void pages_write(Pages *pages, size_t start, size_t end);
 
+/* The same two for many pieces of `bytes` each, aligned to their size, which is at most 64. They take a page's lock
+ * once for all the pieces in a row that lie in it. Reading tells only whether all were written. */
+bool pages_read_pieces(Pages *pages, const size_t *starts, size_t count, size_t bytes);
+void pages_write_pieces(Pages *pages, const size_t *starts, size_t count, size_t bytes);
+
 /* Zeroes the bytes of a range just read that were never written. They still count as such. */
 void pages_zero_unwritten(Pages *pages, size_t start, size_t end);
 

@@ -142,8 +142,8 @@ ALWAYS_INLINE void write_cell(const Visit *visit, Cell *cell, bool unchanged) {
 }
 
 static Stamp warp_stamp(const Warp *warp, Strength strength) {
-    const Stamp how = strength == STRENGTH_ATOMIC ? ATOMIC : strength == STRENGTH_VOLATILE ? VOLATILE : 0;
-    return warp->block->races->now | how | thread_of(warp, 0);
+    static const Stamp HOW[] = {[STRENGTH_WEAK] = 0, [STRENGTH_VOLATILE] = VOLATILE, [STRENGTH_ATOMIC] = ATOMIC};
+    return warp->block->races->now | HOW[strength] | thread_of(warp, 0);
 }
 
 void races_read(Warp *warp, const Access *access, const Span *span) {
@@ -152,7 +152,7 @@ void races_read(Warp *warp, const Access *access, const Span *span) {
     const u32 shift = races->granule_shift, granule = 1U << shift;
     const Stamp stamp = warp_stamp(warp, access->strength);
     for (u32 byte = 0; byte < access->bytes; byte += granule) {
-        if (!(access->used >> byte & low_bits(granule))) continue;
+        if (!(access->used & (low_bits(byte + granule) - low_bits(byte)))) continue;
         EACH_LANE_IN(lane, span->lanes) {
             const Visit visit = {warp, races, stamp + lane, span->offsets.lane[lane] + byte, READ};
             read_cell(&visit, &races->cells[visit.offset >> shift]);

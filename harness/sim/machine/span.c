@@ -23,9 +23,8 @@ void addresses_find(const Warp *warp, Value base, s32 offset, Addresses *address
     }
 }
 
-static const char *verb(Intent intent) {
-    return intent == INTENT_READ ? "read" : intent == INTENT_WRITE ? "write" : "atomic update";
-}
+static const char *const VERBS[] = {
+    [INTENT_READ] = "read", [INTENT_WRITE] = "write", [INTENT_UPDATE] = "atomic update"};
 
 static u64 address_of(const Span *span, u32 lane) { return join_words(span->offsets.lane[lane], span->window); }
 
@@ -61,7 +60,7 @@ static Phrase describe_address(const Attempt *attempt, u32 lane) {
 }
 
 static _Noreturn void refuse(const Attempt *attempt, u32 lane, CUresult code, const char *kind) {
-    warp_fault(attempt->warp, lane, code, "%s: %s of %u bytes at %s", kind, verb(attempt->intent),
+    warp_fault(attempt->warp, lane, code, "%s: %s of %u bytes at %s", kind, VERBS[attempt->intent],
                attempt->access->bytes, describe_address(attempt, lane).text);
 }
 
@@ -101,50 +100,38 @@ static void check_bounds(const Attempt *attempt, s64 origin, s64 start, s64 end)
     }
 }
 
-static void visit_unwritten(const Attempt *attempt, Pages *pages, size_t origin, size_t start, size_t end) {
-    const Span *span = attempt->span;
+/* Some of the bytes that are read were never written. Only those in use matter. */
+static void read_unwritten(const Attempt *attempt, Pages *pages, size_t origin) {
     const ftsim_mode mode = attempt->warp->block->launch->mode;
-    if (mode == FTSIM_SAMPLED) pages_zero_unwritten(pages, start, end);
-    if (mode != FTSIM_STRICT) return;
-    EACH_LANE_IN(lane, span->lanes) {
-        EACH_LANE_IN(byte, attempt->access->used) {
-            const size_t at = origin + span->offsets.lane[lane] + byte;
-            if (at >= start && at < end && pages_read(pages, at, at + 1) == at)
+    EACH_LANE_IN(lane, attempt->span->lanes) {
+        const size_t start = origin + attempt->span->offsets.lane[lane];
+        if (mode == FTSIM_SAMPLED)
+            pages_zero_unwritten(pages, start, smaller(start + attempt->access->bytes, pages->bytes));
+        EACH_LANE_IN(byte, mode == FTSIM_STRICT ? attempt->access->used : 0) {
+            if (pages_read(pages, start + byte, start + byte + 1) == start + byte)
                 refuse(attempt, lane, CUDA_ERROR_ILLEGAL_ADDRESS, "memory never written");
         }
     }
 }
 
-static void visit_range(const Attempt *attempt, Pages *pages, size_t origin, size_t start, size_t end) {
-    start += origin;
-    end = smaller(end + origin, pages->bytes);
-    if (pages_settled(pages, start, end)) return;
-    if ((attempt->intent & INTENT_READ) && pages_read(pages, start, end) < end)
-        visit_unwritten(attempt, pages, origin, start, end);
-    if (attempt->intent & INTENT_WRITE) pages_write(pages, start, end);
+static void visit_scattered(const Attempt *attempt, Pages *pages, size_t origin) {
+    size_t starts[LANES], count = 0;
+    EACH_LANE_IN(lane, attempt->span->lanes) starts[count++] = origin + attempt->span->offsets.lane[lane];
+    if ((attempt->intent & INTENT_READ) && !pages_read_pieces(pages, starts, count, attempt->access->bytes))
+        read_unwritten(attempt, pages, origin);
+    if (attempt->intent & INTENT_WRITE) pages_write_pieces(pages, starts, count, attempt->access->bytes);
 }
 
-/* Visits each run of bytes that the lanes cover. */
 static void visit_pages(const Attempt *attempt, Pages *pages, size_t origin) {
     enum { NEAR_BYTES = 16 * PAGE_BYTES };
-    const Span *span = attempt->span;
-    if (span->consecutive) {
-        visit_range(attempt, pages, origin, span->lowest, span->end);
+    const size_t start = origin + attempt->span->lowest, end = smaller(origin + attempt->span->end, pages->bytes);
+    if (end - start <= NEAR_BYTES && pages_settled(pages, start, end)) return;
+    if (!attempt->span->consecutive && end - start > attempt->access->bytes) {
+        visit_scattered(attempt, pages, origin);
         return;
     }
-    const size_t end = smaller(origin + span->end, pages->bytes);
-    if (span->end - span->lowest <= NEAR_BYTES && pages_settled(pages, origin + span->lowest, end)) return;
-
-    size_t run_start = span->offsets.lane[lowest_one(span->lanes)], run_end = run_start;
-    EACH_LANE_IN(lane, span->lanes) {
-        const size_t at = span->offsets.lane[lane];
-        if (at < run_start || at > run_end) {
-            visit_range(attempt, pages, origin, run_start, run_end);
-            run_start = run_end = at;
-        }
-        run_end = larger(run_end, at + attempt->access->bytes);
-    }
-    visit_range(attempt, pages, origin, run_start, run_end);
+    if ((attempt->intent & INTENT_READ) && pages_read(pages, start, end) < end) read_unwritten(attempt, pages, origin);
+    if (attempt->intent & INTENT_WRITE) pages_write(pages, start, end);
 }
 
 static void open_global(const Attempt *attempt) {

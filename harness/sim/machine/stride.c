@@ -19,6 +19,7 @@ static u64 bunching(u64 stride, u64 period, u64 samples) {
 }
 
 u64 sampling_stride(u64 count, u64 samples) {
+    if (count < 2) return 1;
     u64 periods[MOST_PERIODS];
     size_t period_count = 0;
     for (u64 repeats = 1; repeats <= smaller(count, MOST_REPEATS) && period_count < MOST_PERIODS; repeats++)

@@ -26,7 +26,9 @@ static u32 parse_alignment(Lexer *lexer) {
 static Declaration parse_element(Lexer *lexer) {
     if (lexer_accept(lexer, ".attribute")) lexer_skip_past(lexer, ")");
     const u32 alignment = lexer_accept(lexer, ".align") ? parse_alignment(lexer) : 0;
-    const u32 width = lexer_accept(lexer, ".v2") ? 2 : lexer_accept(lexer, ".v4") ? 4 : 1;
+    u32 width = 1;
+    if (lexer_accept(lexer, ".v2")) width = 2;
+    if (lexer_accept(lexer, ".v4")) width = 4;
     const Type *type = accept_type(lexer);
     if (!type) lexer_unexpected(lexer, "a type");
     /* What a pointer parameter points to makes no difference here. */

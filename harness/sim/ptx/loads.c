@@ -25,10 +25,11 @@ static void mark_registers(Register *registers, Op *op) {
 }
 
 static void note_use(Function *function, Register *registers, Op *op) {
+    const u64 piece = op->access.piece;
     u32 used = 0;
     for (u32 i = 0; i < written_slots(op); i++) {
         const Register *it = register_in(registers, op, i);
-        if (it && it->read) used |= low_bits(op->access.piece) << (i / 2 * op->access.piece);
+        if (it && it->read) used |= low_bits((i / 2 + 1) * piece) - low_bits(i / 2 * piece);
     }
     if (used && (op->flags & OP_PLAIN_LOAD)) op->access.used = used;
     if (used && (op->flags & OP_FAR) && op->access.strength != STRENGTH_WEAK) function->hears_other_blocks = true;

@@ -16,9 +16,9 @@ typedef enum {
 
 typedef struct Operand {
     OperandKind kind;
+    bool negated;
     Token token;
     s64 offset;
-    bool negated;
     LIST(struct Operand) parts;
 } Operand;
 
