@@ -70,12 +70,21 @@ END_TEST
 START_TEST(a_sample_of_even_work_gives_the_exact_counts) {
     Setting setting = set_up("traffic.cu", FTSIM_STRICT);
     assert_cuda(setting.sim->name_tensor(setting.in, 128 * sizeof(float), "row", true));
-    const Shape shape = {3000, 128, 0};
+    const Shape shape = {10000, 128, 0};
     const ftsim_counts whole = count(&setting, "scaled_by_row", shape, 0);
     ck_assert_uint_eq(whole.bytes_read, (shape.blocks + 1) * 128 * sizeof(float));
     setting.sim->set_mode(FTSIM_SAMPLED);
     const ftsim_counts sampled = count(&setting, "scaled_by_row", shape, 0);
     ck_assert_mem_eq(&sampled, &whole, sizeof whole);
+}
+END_TEST
+
+START_TEST(a_cheap_launch_is_not_sampled) {
+    Setting setting = set_up("traffic.cu", FTSIM_SAMPLED);
+    static float values[500 * 128];
+    count(&setting, "shifted", (Shape){500, 128, 0}, 0);
+    rig_download(values, setting.out, sizeof values);
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i += 128) ck_assert_float_gt(values[i], 2);
 }
 END_TEST
 
@@ -225,6 +234,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, bank_conflicts_are_extra_passes);
     tcase_add_test(tests, lanes_reconverge_and_instructions_are_counted_by_thread);
     tcase_add_test(tests, a_sample_of_even_work_gives_the_exact_counts);
+    tcase_add_test(tests, a_cheap_launch_is_not_sampled);
     tcase_add_test(tests, a_sample_does_not_fall_in_with_periodic_work);
     tcase_add_test(tests, the_model_shows_each_kind_of_regression);
     tcase_add_test(tests, weights_match_counts_of_machine_code);

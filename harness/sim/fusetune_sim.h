@@ -14,7 +14,7 @@
 typedef enum {
     FTSIM_STRICT,  /* every block, every check; the default */
     FTSIM_TRUSTED, /* every block; guard zones and memory never written may be touched, and nothing is counted */
-    FTSIM_SAMPLED, /* a few blocks of a large grid, with counts scaled to all of it; memory never written reads as 0 */
+    FTSIM_SAMPLED, /* a few blocks of a costly grid, with counts scaled to it all; memory never written reads as 0 */
 } ftsim_mode;
 
 /* One launch, summed over its grid. */

@@ -18,6 +18,9 @@ enum {
     SAMPLES = 32,
     SAMPLE_STEPS = 1 << 18,
     UNEVEN_FACTOR = 8,
+
+    /* A launch this cheap runs whole. It may be building a table that steers the next one. */
+    WHOLE_LAUNCH_STEPS = 1 << 18,
 };
 
 typedef struct {
@@ -115,7 +118,8 @@ static void run_all(Worker *worker) {
     share_out(worker, worth > 1 ? smaller(smaller(worth, host_cores()), MAX_WORKERS) : 1);
 }
 
-static bool has_enough(const Worker *worker, u64 samples) {
+static bool has_enough(const Worker *worker, u64 samples, u64 count) {
+    if ((unsigned __int128)worker->steps * count <= (unsigned __int128)WHOLE_LAUNCH_STEPS * samples) return false;
     const Work *work = &worker->work;
     bool even = true;
     for (int i = 0; i < TALLIES; i++) even &= work->total.of[i] == samples * work->slowest.of[i];
@@ -130,7 +134,8 @@ static void run_sample(Worker *worker) {
     if (!run_block(worker, 0)) return;
     Worker sampler = {.block = worker->block};
     u64 samples = 0;
-    for (u64 index = stride; samples < inner && !has_enough(&sampler, samples); index = (index + stride) % count) {
+    for (u64 index = stride; samples < inner && !has_enough(&sampler, samples, count);
+         index = (index + stride) % count) {
         if (index == count - 1) continue;
         worker->faulted = !run_block(&sampler, index);
         if (worker->faulted) return;
