@@ -39,7 +39,8 @@ static void add_prior(Search *search, int source, int stride, double power) {
 }
 
 static int evaluations_to_best(Search *search, int batch) {
-    for (int done = 0;; done += batch) {
+    enum { HOPELESS = 100 };
+    for (int done = 0; done < HOPELESS; done += batch) {
         int proposals[8];
         for (int i = 0; i < batch; i++) proposals[i] = search_propose(search);
         for (int i = batch - 1; i >= 0; i--)
@@ -47,6 +48,7 @@ static int evaluations_to_best(Search *search, int batch) {
         const int best = search_best(search);
         if (best != SEARCH_NONE && bowl(search_config(search, best)) == 1) return done + batch;
     }
+    return HOPELESS;
 }
 
 START_TEST(a_cold_search_finds_one_config_in_thousands) {
