@@ -112,7 +112,8 @@ END_TEST
 
 static Sources *read_with_include_folder(const char *path) {
     g_autoptr(GError) error = NULL;
-    Sources *sources = sources_read(path, (const char *[]){NULL}, (const char *[]){scratch_path("include"), NULL}, &error);
+    Sources *sources =
+        sources_read(path, (const char *[]){NULL}, (const char *[]){scratch_path("include"), NULL}, &error);
     assert_no_error(error);
     return sources;
 }
@@ -125,6 +126,7 @@ static const struct {
     {"  #  include/* why */<deep/a.h> // note", "include/deep/a.h"},
     {"#if VEC > 1\n#include \\\n\"a.h\"\n#endif", "include/a.h"},
     {"const char *glob = \"/*\";\n#include \"a.h\"\n/* */", "src/a.h"},
+    {"// Old line ends.\r#include \"a.h\"\r", "src/a.h"},
     {"int n = 1'000;\n#include \"a.h\"", "src/a.h"},
     {"#define PART \"parts/a.def\"\n#include PART", "src/parts/a.def"},
     {"#define TEXT(x) #x\n#include TEXT(a.cuh)", "src/a.cuh"},

@@ -32,8 +32,8 @@ static const char *const CUDA_TYPES[DTYPE_COUNT] = {
 #define INTEGER_TYPES "int|bool|unsigned|long|short|char|auto|uint|\\w+_t"
 
 /* Matches the digits alone, where a macro or a constant is given a plain number. */
-#define FIXED_NUMBER                                                                    \
-    "^[ \\t]*#[ \\t]*define[ \\t]+%s[ \\t]+\\(?\\K\\d+(?=[uU]?\\)?\\s*?(/[/*]|\\r?$))|" \
+#define FIXED_NUMBER                                                                  \
+    "^[ \\t]*#[ \\t]*define[ \\t]+%s[ \\t]+\\(?\\K\\d+(?=[uU]?\\)?[ \\t]*(/[/*]|$))|" \
     "\\bconst(expr)? [\\w: ]*\\b%s *= *\\K\\d+(?=[uU]? *;)"
 
 static bool is_in_toolkit(const char *header) {

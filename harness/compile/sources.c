@@ -10,7 +10,7 @@ enum { MAX_SOURCE_BYTES = 64 << 20 };
 
 static const char *const HEADER_SUFFIXES[] = {".h", ".hpp", ".cuh", ".inc", ".inl"};
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-static const char BLANKS[] = " \t\r";
+static const char BLANKS[] = " \t";
 
 typedef struct {
     Sources *sources;
@@ -43,8 +43,8 @@ static char *without_comments(const char *text) {
         } else if (at[0] == '/' && at[1] == '*' && strstr(at + 2, "*/")) {
             at = strstr(at + 2, "*/") + 2;
             g_string_append_c(code, ' ');
-        } else if (at[0] == '\\' && at[1 + strspn(at + 1, "\r")] == '\n') {
-            at = strchr(at, '\n') + 1;
+        } else if (at[0] == '\\' && at[1] == '\n') {
+            at += 2;
         } else {
             const char *end = *at == '"' || *at == '\'' ? literal_end(at) : at + 1 + strcspn(at + 1, "/\\\"'");
             g_string_append_len(code, at, end - at);
@@ -127,14 +127,15 @@ static const char *directive_operand(const char *line, const char *word) {
 }
 
 static bool has_include_guard(const char *code) {
-    return text_has(code, "\\A\\s*#\\s*ifndef\\s+(\\w+)\\s*#\\s*define\\s+\\1[ \\t\\r]*\\n");
+    return text_has(code, "\\A\\s*#\\s*ifndef\\s+(\\w+)\\s*#\\s*define\\s+\\1[ \\t]*\\n");
 }
 
 static void scan_text(Scan *scan, const char *text, Place place) {
     scan->sources->id = id_extend_text(scan->sources->id, text);
     if (g_str_has_prefix(text, BYTE_ORDER_MARK)) text += strlen(BYTE_ORDER_MARK);
-    if (!scan->sources->text) scan->sources->text = g_strdup(text);
-    g_autofree char *code = without_comments(text);
+    g_autofree char *lines = text_replace(text, "\\r\\n?", "\n");
+    if (!scan->sources->text) scan->sources->text = g_strdup(lines);
+    g_autofree char *code = without_comments(lines);
     g_string_append_printf(scan->sources->code, "%s\n", code);
 
     const int outside = place.conditions;

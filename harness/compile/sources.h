@@ -10,7 +10,7 @@
 
 typedef struct {
     Id id;              /* of the files' contents, not of their paths */
-    char *text;         /* the file itself, less any byte order mark */
+    char *text;         /* the file itself, with plain line ends and no byte order mark */
     GString *code;      /* all their text, less the comments */
     GPtrArray *foreign; /* the headers that are included whatever the macros are, and found in none of the folders */
 } Sources;

@@ -2,7 +2,7 @@
 
 static GRegex *regex_new(const char *pattern) {
     GError *error = NULL;
-    GRegex *regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &error);
+    GRegex *regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_LF, 0, &error);
     g_assert_no_error(error);
     return regex;
 }
