@@ -43,11 +43,12 @@ public:
         if constexpr (TILED) {
             const Index first = __shfl_sync(WHOLE_WARP, row, 0);
             const int length = int(min(rows - first, Index(WARP / LANES))) * width;
-            each_tensor(false, [&](const T *tensor) { copy(tile_of(tensor), tensor + first * width, length); });
+            each_tensor(false, [&](const T *tensor) { start_load(tile_of(tensor), tensor + first * width, length); });
+            asm volatile("cp.async.wait_all;" : : : "memory");
             __syncwarp();
             f();
             __syncwarp();
-            each_tensor(true, [&](T *tensor) { copy(tensor + first * width, tile_of(tensor), length); });
+            each_tensor(true, [&](T *tensor) { store(tensor + first * width, tile_of(tensor), length); });
         } else {
             f();
         }
@@ -81,18 +82,26 @@ private:
         }
     }
 
-    static DEVICE void copy(T *to, const T *from, int length) {
-        constexpr int turns = (capacity / run + WARP - 1) / WARP;
-        const int runs = length / run, rest = runs * run + lane();
-        Packed<T, run> moving[turns];
+    // Calls move(i) for the first element of each of this lane's runs, and copies the elements after the last whole
+    // one.
+    template <class Move>
+    static DEVICE void copy(T *to, const T *from, int length, Move move) {
+        const int whole = length & -run;
 #pragma unroll
-        for (int turn = 0; turn < turns; turn++) {
-            if (turn * WARP + lane() < runs) moving[turn] = load_packed<run>(from + lane() * run + turn * WARP * run);
+        for (int first = 0; first < capacity; first += WARP * run) {
+            if (first + lane() * run < whole) move(first + lane() * run);
         }
-#pragma unroll
-        for (int turn = 0; turn < turns; turn++) {
-            if (turn * WARP + lane() < runs) store_packed(to + lane() * run + turn * WARP * run, moving[turn]);
-        }
-        if (rest < length) to[rest] = from[rest];
+        if (whole + lane() < length) to[whole + lane()] = from[whole + lane()];
+    }
+
+    static DEVICE void start_load(T *tile, const T *global, int length) {
+        copy(tile, global, length, [=](int i) {
+            const u32 to = __cvta_generic_to_shared(tile + i);
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(to), "l"(global + i) : "memory");
+        });
+    }
+
+    static DEVICE void store(T *global, const T *tile, int length) {
+        copy(global, tile, length, [=](int i) { store_packed(global + i, load_packed<run>(tile + i)); });
     }
 };
