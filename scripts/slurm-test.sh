@@ -15,7 +15,7 @@ if [[ ${1:-} != inside ]]; then
     exec unshare --net --uts --pid --mount-proc --fork --kill-child "$0" inside
 fi
 
-readonly shards=3 patience_seconds=300
+readonly shards=3 patience_seconds=90
 readonly sweep=(examples/unit_rows/op.json --device sim --dtype f32 --shape 'rows=4,cols=7..70:+14')
 work=$(mktemp -d)
 trap 'status=$?; ((status == 0)) || tail -n 20 "$work"/*.log "$work"/*/*.log >&2; rm -rf "$work"' EXIT
@@ -40,6 +40,8 @@ winners() { build/fusetune show --db "$1"; }
 
 start_cluster() {
     ip link set lo up
+    # getaddrinfo gives Slurm no IPv4 address while 127.0.0.1 is the only one.
+    ip address add 127.0.0.2/8 dev lo
     hostname localhost
     chmod 755 "$work"
     export SLURM_CONF=$work/slurm.conf

@@ -140,7 +140,7 @@ START_TEST(every_command_has_help_with_examples) {
     for (const char *file; folder && (file = g_dir_read_name(folder));) {
         g_autofree char *name = g_strndup(file, strcspn(file, "."));
         g_autofree char *example = g_strconcat("\n  fusetune ", name, NULL);
-        g_auto(Output) help = run_fusetune("%s --help", name);
+        g_auto(Output) help = run_fusetune("%s --device sim --db any.db --json --help", name);
         assert_exit(help, EXIT_FINE);
         assert_contains(help.out, example);
         assert_contains(overview.out, name);

@@ -87,6 +87,20 @@ START_TEST(an_interrupt_keeps_the_trials_and_leaves_no_process) {
 }
 END_TEST
 
+START_TEST(no_variant_is_blamed_when_a_batch_system_ends_the_workers) {
+    g_autofree char *arguments = g_strconcat(twice_write("twice", "{}"), " --shape n=1000..2000:+1", NULL);
+    const GPid sweep = twice_start_sweep(arguments);
+    while (twice_count("trials") < 2) g_usleep(POLL_MICROSECONDS);
+    /* An idle worker is simply replaced, so this goes on until a busy one is hit. */
+    int status = 0;
+    while (waitpid(sweep, &status, WNOHANG) == 0 && twice_count("trials WHERE status != 'ok'") == 0) {
+        g_auto(Output) ended = run_shell("kill $(cat /proc/%d/task/*/children)", sweep);
+    }
+    ck_assert_int_eq(twice_count("trials WHERE status != 'ok'"), 0);
+    ck_assert_int_eq(WEXITSTATUS(status), EXIT_ENVIRONMENT);
+}
+END_TEST
+
 START_TEST(two_sweeps_share_a_store) {
     g_autofree char *arguments = write_sweep();
     const GPid first = twice_start_sweep(arguments), second = twice_start_sweep(arguments);
@@ -143,6 +157,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, kills_at_any_moment_lose_and_repeat_nothing);
     tcase_add_loop_test(tests, an_interrupt_keeps_the_trials_and_leaves_no_process, 0, G_N_ELEMENTS(STOPS));
+    tcase_add_test(tests, no_variant_is_blamed_when_a_batch_system_ends_the_workers);
     tcase_add_test(tests, two_sweeps_share_a_store);
     tcase_add_loop_test(tests, a_full_disk_stops_the_sweep_and_harms_nothing, 0, 3);
     tcase_add_test(tests, a_read_only_store_is_refused_before_any_work);

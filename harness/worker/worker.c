@@ -96,6 +96,11 @@ static WorkerStatus explain_silence(Worker *worker, int64_t deadline, double sec
         fail_environment(error, "no answer within %.4g s", seconds);
         return WORKER_TIMED_OUT;
     }
+    /* A batch system ends a job by signalling all its processes. That says nothing about the service. */
+    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGHUP)) {
+        fail_environment(error, "the worker process was told to end (%s)", g_strsignal(WTERMSIG(status)));
+        return WORKER_FAILED;
+    }
     if (WIFSIGNALED(status))
         fail_environment(error, "the worker process died of signal %d (%s)", WTERMSIG(status),
                          g_strsignal(WTERMSIG(status)));

@@ -11,7 +11,7 @@
 
 typedef enum {
     WORKER_REPLIED,
-    WORKER_FAILED,    /* the service's error, or no process could be started */
+    WORKER_FAILED,    /* the service's error, or its process could not be started or was told to end */
     WORKER_CRASHED,   /* the error names the signal or the exit code */
     WORKER_TIMED_OUT, /* it has been killed */
 } WorkerStatus;

@@ -57,7 +57,8 @@ static struct argp_option *list_for_argp(const Parser *parser) {
     struct argp_option *list = g_new0(struct argp_option, count + 2);
     for (guint i = 0; i < count; i++) {
         const Option *option = &g_array_index(parser->list, Option, i);
-        list[i] = (struct argp_option){option->name, option_key(parser, i), option->value, .doc = option->help};
+        list[i] = (struct argp_option){option->name, option_key(parser, i), option->value,
+                                       option->help ? 0 : OPTION_HIDDEN, .doc = option->help};
     }
     list[count] = (struct argp_option){"help", KEY_HELP, .doc = "show this help", .group = -1};
     return list;

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "tuner/cli/print.h"
 
@@ -16,7 +16,13 @@ static const char *_Atomic farewell;
 static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
 
 void interrupt_set_farewell(const char *text) { farewell = text; }
-void interrupt_hold(void) { pthread_mutex_lock(&held); }
+
+/* A mutex is not fair, so no new hold may begin once a signal has come. */
+void interrupt_hold(void) {
+    while (caught) pause();
+    pthread_mutex_lock(&held);
+}
+
 void interrupt_release(void) { pthread_mutex_unlock(&held); }
 
 static void add_children(const char *process, GPtrArray *processes) {

@@ -14,10 +14,10 @@ typedef struct {
     const char *value; /* as the help shows it, such as "FILE"; NULL for a flag */
     OptionReader *read;
     void *target;
-    const char *help;
-    char letter;   /* its short form, or 0 */
-    bool required; /* leaving it out is bad usage */
-    bool repeats;  /* otherwise giving it twice is bad usage */
+    const char *help; /* NULL hides it */
+    char letter;      /* its short form, or 0 */
+    bool required;    /* leaving it out is bad usage */
+    bool repeats;     /* otherwise giving it twice is bad usage */
 } Option;
 
 /* Each comment gives the type that `target` points to. */

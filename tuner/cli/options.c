@@ -136,7 +136,12 @@ GArray *options_list(Options *options, unsigned takes) {
     };
 
     GArray *list = g_array_new(false, false, sizeof(Option));
-    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-        if (takes & all[i].group) g_array_append_val(list, all[i].option);
+    /* Scripts give every command the same device, store and format, so those are accepted even where they are idle. */
+    const unsigned accepted = takes | TAKES_DB | TAKES_JSON | (takes & TAKES_DEVICE ? 0 : TAKES_DEVICES);
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+        Option option = all[i].option;
+        if (!(takes & all[i].group)) option.help = NULL;
+        if (accepted & all[i].group) g_array_append_val(list, option);
+    }
     return list;
 }

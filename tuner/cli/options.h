@@ -45,7 +45,8 @@ void options_init(Options *options);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* An array of Option: those that the TAKES_ bits name, reading into `options`. */
+/* An array of Option: those that the TAKES_ bits name, reading into `options`. --device, --db and --json
+ * are always among them, though hidden unless they are named. */
 GArray *options_list(Options *options, unsigned takes);
 
 /* Reads a precision's name in any letter case, or its usual other names, such as "fp16" and "bfloat16". */
