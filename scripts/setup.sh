@@ -94,7 +94,7 @@ set_up_build() {
 case ${1-} in
 build) set_up_build ;;
 sweep) set_up_build gnuplot:gnuplot-nox ;;
-test) set_up_build gnuplot:gnuplot-nox check.pc:check g++:g++ python3:python3 ;;
+test) set_up_build gnuplot:gnuplot-nox check.pc:check g++:g++ python3:python3 xz:xz-utils mpicc:openmpi-bin ompi.pc:libopenmpi-dev ;;
 lint)
     set_up_build check.pc:check shellcheck:shellcheck ensurepip.py:python3-venv
     make_environment lint "${lint_packages[@]}"
