@@ -211,6 +211,7 @@ void races_leave(Block *block, u32 barrier, u32 waiting_warps, bool whole_block)
         return;
     }
     EACH_LANE_IN(warp, waiting_warps) join(races->seen[warp].of, races->arrived[barrier].of);
+    races->arrived[barrier] = (Clock){0};
 }
 
 static void sync_lanes(LaneClock *clock, LaneMask lanes, bool whole_warp, Stamp now) {

@@ -2,7 +2,7 @@
 #include "harness/sim/ptx/analysis.h"
 #include "harness/sim/ptx/parser.h"
 
-enum { MAX_SCOPE_DEPTH = 200, MIN_INPUTS = 4, FRAME_ALIGNMENT = 32 };
+enum { MAX_SCOPE_DEPTH = 200, MAX_LIVE_REGISTERS = 1 << 14, MIN_INPUTS = 4, FRAME_ALIGNMENT = 32 };
 
 u32 body_new_registers(Parser *parser, u64 count) {
     const u32 first = parser->body.registers;
@@ -199,4 +199,5 @@ void parse_body(Parser *parser) {
     loads_analyse(&analysis);
     registers_allocate(&analysis);
     arena_free(&analysis.arena);
+    if (function->registers > MAX_LIVE_REGISTERS) lexer_fail(&parser->lexer, "the function has too many values alive at once");
 }
