@@ -23,7 +23,7 @@ build/asan/checked-sim/libcuda.so.1: $(SIM_SOURCES:%.c=build/asan/%.o) harness/s
 build/asan/libsupport.a: $(patsubst %.c,build/asan/%.o,$(wildcard tests/sim/*.c))
 $(SIM_TESTS): | build/asan/checked-sim/libcuda.so.1
 
-# Fuzzes the PTX parser and decoders with libFuzzer, starting from each of the test kernels on its own.
+# Fuzzes the PTX parser and decoders with libFuzzer. The corpus stays in build/fuzz/ptx.corpus between runs.
 FUZZ_SECONDS ?= 60
 PTX_FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/%.o,tests/fuzz/ptx.c $(filter-out harness/sim/driver/%,$(SIM_SOURCES)))
 
@@ -34,14 +34,8 @@ $(PTX_FUZZ_OBJECTS): build/fuzz/%.o: %.c
 build/fuzz/ptx: $(PTX_FUZZ_OBJECTS)
 	@clang $(SANITIZE) -fsanitize=fuzzer $^ -lm -o $@
 
-build/fuzz/ptx.corpus:
-	@mkdir -p $@
-	@for name in faults matrices orderings programs; do \
-		build/cuda/bin/nvcc -arch=sm_90 -ptx -lineinfo tests/sim/$$name.cu -o - | awk -v stem=$@/$$name \
-			'/\.entry/ { seed = stem ++count; printf "%s", head > seed } !seed { head = head $$0 "\n" } seed { print > seed }'; \
-	done
-
 .PHONY: fuzz fuzz-ptx
 fuzz: fuzz-ptx
-fuzz-ptx: build/fuzz/ptx build/fuzz/ptx.corpus
-	$< -max_total_time=$(FUZZ_SECONDS) -max_len=12000 -timeout=10 -artifact_prefix=$<- $<.corpus
+fuzz-ptx: build/fuzz/ptx
+	@tests/fuzz/ptx_seeds.sh $<.corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -max_len=4000 -timeout=10 -artifact_prefix=$<- $<.corpus

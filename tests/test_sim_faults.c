@@ -135,11 +135,20 @@ START_TEST(text_that_is_not_ptx_is_refused_with_its_line) {
 }
 END_TEST
 
+START_TEST(a_lacking_instruction_may_have_any_operands) {
+    rig_simulator();
+    CUlibrary library = rig_load_ptx(".version 9.0\n.target sm_80\n.address_size 64\n.entry k() { mov.b128; }");
+    assert_result(rig_run(rig_kernel(library, "k"), ONE_BLOCK, NULL), CUDA_ERROR_NOT_SUPPORTED);
+    assert_explained("the simulator lacks the instruction 'mov.b128'*");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, each_fault_is_named);
     tcase_add_test(tests, one_forgotten_byte_is_found);
     tcase_add_test(tests, a_trusted_kernel_may_touch_guard_zones_and_nothing_beyond);
     tcase_add_test(tests, of_many_faulting_blocks_the_first_is_named);
     tcase_add_test(tests, line_information_leads_out_of_inlined_code);
+    tcase_add_test(tests, a_lacking_instruction_may_have_any_operands);
     tcase_add_test(tests, text_that_is_not_ptx_is_refused_with_its_line);
 }

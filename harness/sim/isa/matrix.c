@@ -92,7 +92,7 @@ static void multiply(Warp *warp, const Op *op) {
     Tile factors[MAX_FRAGMENT];
     for (u32 i = 0; i < factor_count; i++) widen_tile(row_of(warp, op->in[i].low), product->format, &factors[i]);
 
-    Row results[MAX_FRAGMENT];
+    Row results[MAX_FRAGMENT] = {0};
     for (u32 column = 0; column < product->column_tiles; column++) {
         const Tile *a = factors, *b = factors + (size_t)depth * (2 + column);
         Sums sums = {0};

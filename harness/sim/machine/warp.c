@@ -17,16 +17,16 @@ void warp_start(Warp *warp, LaneMask lanes) {
 }
 
 static void run_masked(Warp *warp, const Op *op, LaneMask lanes) {
-    Row before[MAX_OUTPUTS][2];
-    for (u32 i = 0; i < op->outputs; i++) {
-        row_copy(before[i][0].lane, row_of(warp, op->out[i].low));
-        if (op->out[i].high) row_copy(before[i][1].lane, row_of(warp, op->out[i].high));
+    u32 *rows[2 * MAX_OUTPUTS];
+    u32 count = 0;
+    for (const Value *out = op->out; out < op->out + op->outputs; out++) {
+        rows[count++] = row_of(warp, out->low);
+        if (out->high) rows[count++] = row_of(warp, out->high);
     }
+    Row before[2 * MAX_OUTPUTS];
+    for (u32 i = 0; i < count; i++) row_copy(before[i].lane, rows[i]);
     op->run(warp, op);
-    for (u32 i = 0; i < op->outputs; i++) {
-        row_blend(row_of(warp, op->out[i].low), before[i][0].lane, ~lanes);
-        if (op->out[i].high) row_blend(row_of(warp, op->out[i].high), before[i][1].lane, ~lanes);
-    }
+    for (u32 i = 0; i < count; i++) row_blend(rows[i], before[i].lane, ~lanes);
 }
 
 ALWAYS_INLINE void run_op(Warp *warp, const Op *op, LaneMask lanes) {

@@ -105,6 +105,7 @@ static f32 weight_of_move(const Statement *statement) {
 }
 
 Cost statement_cost(const Statement *statement) {
+    if (statement->lacking) return (Cost){.instructions = 1};
     Weight weight = find_weight(statement);
     if (same_text(statement->name, "mov")) weight.instructions = weight_of_move(statement);
     Cost cost = {.instructions = 1,

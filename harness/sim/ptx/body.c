@@ -199,5 +199,6 @@ void parse_body(Parser *parser) {
     loads_analyse(&analysis);
     registers_allocate(&analysis);
     arena_free(&analysis.arena);
-    if (function->registers > MAX_LIVE_REGISTERS) lexer_fail(&parser->lexer, "the function has too many values alive at once");
+    if (function->registers > MAX_LIVE_REGISTERS)
+        lexer_fail(&parser->lexer, "the function has too many values alive at once");
 }
