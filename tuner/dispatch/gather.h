@@ -5,9 +5,6 @@
 #include "tuner/dispatch/launcher.h"
 #include "tuner/store/lookup.h"
 
-/* A shipped variant takes at most this many times as long as its case's winner. */
-#define NEAR_ENOUGH 1.02
-
 typedef struct {
     bool modelled;   /* take modelled winners where the same op, precision and GPU have no measured one */
     CacheMode cache; /* the mode to take where a case was tuned in both */

@@ -1,7 +1,11 @@
 #include "tuner/dispatch/launcher.h"
 
 static void variant_clear(void *variant) { binary_unref(((Variant *)variant)->binary); }
-static void table_clear(void *table) { g_array_unref(((Table *)table)->points); }
+
+static void table_clear(void *table) {
+    g_array_unref(((Table *)table)->points);
+    g_array_unref(((Table *)table)->stand_ins);
+}
 
 Launcher *launcher_new(const Op *op, Dtype dtype) {
     Launcher *launcher = g_new(Launcher, 1);
@@ -19,7 +23,13 @@ void launcher_free(Launcher *launcher) {
 }
 
 Table *launcher_add_table(Launcher *launcher, const Gpu *gpu) {
-    const Table table = {*gpu, g_array_new(FALSE, FALSE, sizeof(Point)), (int)launcher->variants->len, 0, NO_VARIANT};
+    const Table table = {
+        .gpu = *gpu,
+        .points = g_array_new(FALSE, FALSE, sizeof(Point)),
+        .stand_ins = g_array_new(FALSE, FALSE, sizeof(Point)),
+        .first_variant = (int)launcher->variants->len,
+        .fallback = NO_VARIANT,
+    };
     g_array_append_val(launcher->tables, table);
     return &g_array_index(launcher->tables, Table, launcher->tables->len - 1);
 }

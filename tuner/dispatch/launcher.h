@@ -24,7 +24,8 @@ typedef struct {
 /* One kind of GPU. Its variants are adjacent. */
 typedef struct {
     Gpu gpu;
-    GArray *points; /* of Point; at least one, and no two that a launcher could not tell apart */
+    GArray *points;    /* of Point; at least one, and no two that a launcher could not tell apart */
+    GArray *stand_ins; /* of Point, without origins: calls in the gaps between those, and what serves them */
     int first_variant, variant_count;
     int fallback; /* its default variant */
 } Table;

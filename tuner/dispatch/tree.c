@@ -36,7 +36,8 @@ typedef struct {
     const Table *table;
     Feature features[MAX_FEATURES];
     int feature_count;
-    Spot *spots;
+    Spot *spots; /* the tuned cases, then the stand-ins */
+    int spot_count;
     uint64_t tested;
 } Tree;
 
@@ -61,13 +62,6 @@ static long double feature_value(const Call *call, Feature feature) {
     }
 }
 
-bool tree_separates(const Call *a, const Call *b) {
-    Feature features[MAX_FEATURES];
-    for (int i = list_features(a->op, features); i-- > 0;)
-        if (feature_value(a, features[i]) != feature_value(b, features[i])) return true;
-    return false;
-}
-
 static double distance(const Tree *tree, const Spot *a, const Spot *b) {
     double sum = 0;
     for (int i = 0; i < tree->feature_count; i++) {
@@ -85,7 +79,7 @@ static void append_neighbours(GString *order, const Tree *tree, const Spot *spot
     const Table *table = tree->table;
     g_autofree double *nearest = g_new(double, table->variant_count);
     for (int i = 0; i < table->variant_count; i++) nearest[i] = INFINITY;
-    for (const Spot *other = tree->spots; other < tree->spots + table->points->len; other++) {
+    for (const Spot *other = tree->spots; other < tree->spots + tree->spot_count; other++) {
         double *known = &nearest[other->point->variant - table->first_variant];
         *known = fmin(*known, distance(tree, spot, other));
     }
@@ -221,14 +215,17 @@ uint64_t tree_write(GString *out, const Launcher *launcher, const Table *table) 
         return 0;
     }
     const int count = (int)table->points->len;
-    g_autofree Spot *spots = g_new(Spot, count);
+    const int spot_count = count + (int)table->stand_ins->len;
+    g_autofree Spot *spots = g_new(Spot, spot_count);
     g_autofree const Spot **order = g_new(const Spot *, count);
-    Tree tree = {.out = out, .launcher = launcher, .table = table, .spots = spots};
+    Tree tree = {.out = out, .launcher = launcher, .table = table, .spots = spots, .spot_count = spot_count};
     tree.feature_count = list_features(launcher->op, tree.features);
     for (int i = 0; i < count; i++) {
         spots[i] = make_spot(&tree, &g_array_index(table->points, Point, i));
         order[i] = &spots[i];
     }
+    for (int i = count; i < spot_count; i++)
+        spots[i] = make_spot(&tree, &g_array_index(table->stand_ins, Point, i - count));
     write_branch(&tree, order, count, 1);
     return tree.tested;
 }

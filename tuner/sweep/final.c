@@ -5,6 +5,7 @@
 #include "tuner/cli/print.h"
 #include "tuner/sweep/explore.h"
 #include "tuner/sweep/portable.h"
+#include "tuner/sweep/stand_in.h"
 #include "tuner/sweep/tryout.h"
 
 enum { FINAL_ROUNDS = 15 };
@@ -58,6 +59,7 @@ static bool try_the_rest(Job *job, GError **error) {
         const Config *peer = &g_array_index(job->peers, Config, i);
         if (!job_result(job, peer)) g_array_append_vals(untried, peer, 1);
     }
+    stand_ins_propose(job, untried);
     return job_is_late(job) || (explore_configs(job, untried, error) && explore_space(job, 0, error));
 }
 
@@ -101,7 +103,9 @@ static bool choose_field(Job *job, Field *field, GError **error) {
     field->count = 0;
     for (guint i = 0; i < close->len && field->count < admission.fastest; i++)
         if (!admit(job, field, close->pdata[i], error)) return false;
+    g_autoptr(GArray) stand_ins = stand_ins_choose(job);
     return admit_those_within(job, field, job->obliged, INFINITY, error) &&
+           admit_those_within(job, field, stand_ins, INFINITY, error) &&
            admit_those_within(job, field, job->peers, limit_us, error);
 }
 
