@@ -1,0 +1,2 @@
+#define FUSETUNE_IMPLEMENTATION
+#include "tuned.h"
