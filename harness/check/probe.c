@@ -79,9 +79,9 @@ static bool with_dim(const Call *base, int dim, int64_t value, Call *call) {
 static void shorten(Call *call, int dim, int64_t elements) {
     const double worthwhile = 0.99;
     const int64_t whole = call->dims[dim];
-    if (whole < 4) return;
-    const int64_t half = (int64_t)1 << (g_bit_storage((gulong)whole) - 2);
-    for (int64_t unit = half; unit >= 2 && call_elements(call) > elements; unit /= 2) {
+    int64_t unit = 1;
+    while (unit <= whole / 4) unit *= 2;
+    for (; unit >= 2 && call_elements(call) > elements; unit /= 2) {
         Call shorter;
         if (with_dim(call, dim, unit + whole % unit, &shorter) &&
             (double)call_elements(&shorter) < worthwhile * (double)call_elements(call))

@@ -118,7 +118,7 @@ static int64_t steps_along(const Tiling *tiling, int dim) {
 
 Tiling tiling_new(const Call *call, const int *dims, int dim_count, int64_t elements) {
     Tiling tiling = {.call = call, .count = 1};
-    for (int dim = 0; dim < call->op->dim_count; dim++) tiling.step[dim] = MAX(call->dims[dim], 1);
+    for (int dim = 0; dim < MAX_DIMS; dim++) tiling.step[dim] = MAX(call->dims[dim], 1);
 
     for (int i = 0; i < dim_count; i++) {
         const int dim = dims[i];

@@ -32,12 +32,18 @@ static AuditItem *add_item(const Group *group, const Call *call, const Config *c
     return &g_array_index(group->items, AuditItem, group->items->len - 1);
 }
 
+static bool has_call(const AuditItem *item, const Call *call) {
+    for (guint i = 0; i < item->calls->len; i++)
+        if (id_equal(call_id(&g_array_index(item->calls, Call, i)), call_id(call))) return true;
+    return false;
+}
+
 /* A variant is checked around the first call for which it is legal, and at every one that the user named. */
 static void add_variant(const Group *group, const Call *call, const Config *config) {
     AuditItem *item = find_item(group, config);
     if (!item)
         add_item(group, call, config);
-    else if (group->scope->own_shapes || group->scope->patterns)
+    else if ((group->scope->own_shapes || group->scope->patterns) && !has_call(item, call))
         g_array_append_vals(item->calls, call, 1);
 }
 
@@ -75,23 +81,27 @@ static bool has_design(const Group *group, int64_t design) {
     return false;
 }
 
-/* Takes from each call's own spread in turn, starting at a call that the seed picks: first what brings a new design. */
+/* Takes from each call's own spread in turn. */
+static void take_from(const Group *group, const GArray *calls, const GPtrArray *spreads, guint count,
+                      bool new_designs_only) {
+    for (guint rank = 0; rank < count; rank++) {
+        for (guint which = 0; which < calls->len; which++) {
+            const GArray *spread = spreads->pdata[which];
+            if (rank >= spread->len) continue;
+            const Config *config = &g_array_index(spread, Config, rank);
+            if (new_designs_only && has_design(group, config->design)) continue;
+            if (find_item(group, config) || group->items->len - group->first < count)
+                add_variant(group, &g_array_index(calls, Call, which), config);
+        }
+    }
+}
+
 static void add_spread(const Group *group, const GArray *calls, guint count) {
     g_autoptr(GPtrArray) spreads = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; i < calls->len; i++)
         g_ptr_array_add(spreads, space_spread(&g_array_index(calls, Call, i), group->gpu, (int)count, group->seed + i));
-
-    for (guint step = 0; step < 2 * count * calls->len; step++) {
-        const bool new_designs_only = step < count * calls->len;
-        const guint which = step % calls->len, rank = step / calls->len % count;
-        const GArray *spread = spreads->pdata[which];
-        if (rank >= spread->len) continue;
-        const Config *config = &g_array_index(spread, Config, rank);
-        const bool wanted = find_item(group, config) ? !new_designs_only && group->scope->own_shapes
-                                                     : group->items->len - group->first < count &&
-                                                           !(new_designs_only && has_design(group, config->design));
-        if (wanted) add_variant(group, &g_array_index(calls, Call, which), config);
-    }
+    take_from(group, calls, spreads, count, true);
+    take_from(group, calls, spreads, count, false);
 }
 
 static bool add_variants(Group *group, const GArray *calls, guint spread, GError **error) {

@@ -136,7 +136,8 @@ static bool print_results(Audit *audit, Result *results, guint count, bool as_js
     }
     const int failed = total - tally[STATUS_OK] - tally[STATUS_SKIPPED];
     if (total) print_progress("%d ok, %d failing, %d skipped", tally[STATUS_OK], failed, tally[STATUS_SKIPPED]);
-    *code = reported ? EXIT_BAD_INPUT : failed ? EXIT_FINDING : EXIT_FINE;
+    if (failed) *code = EXIT_FINDING;
+    if (reported) *code = EXIT_BAD_INPUT;
     return true;
 }
 
