@@ -146,17 +146,31 @@ static Stamp warp_stamp(const Warp *warp, Strength strength) {
     return warp->block->races->now | HOW[strength] | thread_of(warp, 0);
 }
 
+ALWAYS_INLINE bool same_history(const Cell *a, const Cell *b) {
+    return ((a->write ^ b->write) | (a->read ^ b->read) | (a->other_read ^ b->other_read)) == 0;
+}
+
+/* The cells of a wide access mostly have one history, and then they have one outcome. */
+ALWAYS_INLINE void read_cells(Visit visit, u32 bytes, u32 used) {
+    const u32 shift = visit.races->granule_shift, granule = 1U << shift;
+    Cell *cell = &visit.races->cells[visit.offset >> shift];
+    Cell before = {.write = UINT64_MAX}, after = {0};
+    for (u32 byte = 0; byte < bytes; byte += granule, visit.offset += granule, cell++) {
+        if (used != low_bits(bytes) && !(used & (low_bits(byte + granule) - low_bits(byte)))) continue;
+        if (!same_history(cell, &before)) {
+            before = after = *cell;
+            read_cell(&visit, &after);
+        }
+        *cell = after;
+    }
+}
+
 void races_read(Warp *warp, const Access *access, const Span *span) {
     if (!warp->block->checks_races) return;
-    const Races *races = warp->block->races;
-    const u32 shift = races->granule_shift, granule = 1U << shift;
     const Stamp stamp = warp_stamp(warp, access->strength);
-    for (u32 byte = 0; byte < access->bytes; byte += granule) {
-        if (!(access->used & (low_bits(byte + granule) - low_bits(byte)))) continue;
-        EACH_LANE_IN(lane, span->lanes) {
-            const Visit visit = {warp, races, stamp + lane, span->offsets.lane[lane] + byte, READ};
-            read_cell(&visit, &races->cells[visit.offset >> shift]);
-        }
+    EACH_LANE_IN(lane, span->lanes) {
+        const Visit visit = {warp, warp->block->races, stamp + lane, span->offsets.lane[lane], READ};
+        read_cells(visit, access->bytes, access->used);
     }
 }
 
