@@ -23,7 +23,8 @@ static void enter_folder_with_ops(void) {
              "'shapes': [{'R': 1, 'N': 2, 'with': ['bias']}, {'R': 3, 'N': 4, 'kind': 'max'}]");
     write_op("flat", "'dims': ['N'], 'tensors': {'y': {'role': 'out', 'shape': ['N']}}, 'shapes': [{'N': 5}]");
     scratch_file("shapes.csv",
-                 "Our models\r\n\r\nmodel;r;n;Kind;DTYPE;eps\r\na;1;2;MAX;FP16;0,25\r\n;;;;;\r\nb;3;4;;;\r\n");
+                 "Our models\r\n\r\nmodel;r;n;Kind;DTYPE;eps\r\na;1;2;MAX;FP16;0,25\r\n;;;;;\r\nb;3;4;;;\r\n"
+                 "Total;4;6;;;\r\n");
     scratch_file("invalid.csv", "R,N\n1,2\n1,13\n");
     scratch_file("empty.csv", "R,N\n");
     ck_assert_int_eq(chdir(scratch_path(".")), 0);

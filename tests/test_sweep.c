@@ -128,6 +128,18 @@ START_TEST(a_budget_bounds_the_trials_in_a_huge_space_and_can_be_raised) {
 }
 END_TEST
 
+START_TEST(a_new_shape_starts_from_what_the_store_knows) {
+    require_simulator();
+    const char *op =
+        twice_write("twice", "{\"PASSES\": [32, 8], \"BLOCK\": [1024, 896, 768, 640, 512, 384, 256, 128]}");
+    g_auto(Output) known = twice_sweep("%s --shape n=4096", op);
+    g_auto(Output) guided = twice_sweep("%s --shape n=8192 --budget 3", op);
+    assert_contains(guided.err, "tried 3 variants");
+    ck_assert_int_eq(winner_param(&guided, 0, "PASSES"), winner_param(&known, 0, "PASSES"));
+    ck_assert_int_eq(winner_param(&guided, 0, "BLOCK"), winner_param(&known, 0, "BLOCK"));
+}
+END_TEST
+
 START_TEST(the_same_code_with_the_same_steps_is_timed_once) {
     g_auto(Output) output = twice_sweep("%s", twice_write("twice", "{\"UNUSED\": [0, 1, 2]}"));
     ck_assert_int_eq(twice_count("trials WHERE status = 'ok'"), 6);
@@ -239,6 +251,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_broken_op_gets_one_message_and_the_others_go_on, 0, G_N_ELEMENTS(BREAKAGES));
     tcase_add_test(tests, a_shape_that_is_too_big_is_refused_before_a_store_exists);
     tcase_add_test(tests, a_budget_bounds_the_trials_in_a_huge_space_and_can_be_raised);
+    tcase_add_test(tests, a_new_shape_starts_from_what_the_store_knows);
     tcase_add_test(tests, the_same_code_with_the_same_steps_is_timed_once);
     tcase_add_test(tests, a_refresh_tries_only_old_finalists_and_owns_up_to_a_slowdown);
     tcase_add_test(tests, again_tries_what_the_store_has);

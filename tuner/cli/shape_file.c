@@ -105,6 +105,13 @@ static json_t *read_row(const Csv *csv, int row, const GArray *fields, GError **
     return g_steal_pointer(&shape);
 }
 
+/* A spreadsheet's last row may add up the others, which makes no shape. */
+static bool is_total(const Csv *csv, int row) {
+    static const char *const LABELS[] = {"total", "totals", "grand total", "total:", NULL};
+    g_autofree char *label = g_ascii_strdown(csv_text(csv, row, 0), -1);
+    return g_strv_contains(LABELS, label);
+}
+
 /* As the reader's own errors start. */
 static json_t *describe_row(const Csv *csv, int row) {
     g_autoptr(GError) place = NULL;
@@ -121,6 +128,10 @@ bool shape_file_read(const char *path, const GPtrArray *ops, json_t *shapes, jso
 
     const size_t before = json_array_size(shapes);
     for (int row = 0; row < csv_row_count(csv); row++) {
+        if (row == csv_row_count(csv) - 1 && is_total(csv, row)) {
+            print_notice("%s: passing over the last row, which is a total", path);
+            break;
+        }
         g_autoptr(json_t) shape = read_row(csv, row, matched, error);
         if (!shape) return false;
         if (json_object_size(shape) == 0) continue;
