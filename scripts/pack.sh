@@ -14,7 +14,7 @@ fi
 rm -rf "$folder/build"
 mkdir -p "$folder/build/asan" "$folder/build/sim"
 printf '%s\n' "$@" >"$folder/suites.txt"
-for part in bench docs examples harness include kernels reference scripts tests; do
+for part in bench docs examples harness include kernels reference scripts tests tuner; do
     rm -rf "${folder:?}/$part"
     cp -r "$part" "$folder/"
 done
