@@ -1,13 +1,13 @@
 #include <errno.h>
 #include <string.h>
 
+#include "harness/base/path.h"
 #include "tuner/cli/command.h"
 #include "tuner/cli/print.h"
 #include "tuner/exchange/listing.h"
 #include "tuner/exchange/recording.h"
 #include "tuner/exchange/winners.h"
 #include "tuner/store/lookup.h"
-#include "harness/base/path.h"
 
 enum { ID_DIGITS_IN_NAME = 8 };
 

@@ -1,9 +1,9 @@
 #include "tuner/exchange/winners.h"
 
+#include "harness/base/path.h"
 #include "tuner/cli/options.h"
 #include "tuner/exchange/document.h"
 #include "tuner/store/describe.h"
-#include "harness/base/path.h"
 
 enum { TIME_DIGITS = 4 };
 
