@@ -44,6 +44,7 @@ static const struct {
     {"lockstep", CUDA_ERROR_LAUNCH_FAILED, "race: read*no __syncwarp since a write by thread (1,*"},
     {"sync_of_the_wrong_lanes", CUDA_ERROR_LAUNCH_FAILED, "race: read*no __syncwarp since a write by thread (16,*"},
     {"barrier_of_the_wrong_warps", CUDA_ERROR_LAUNCH_FAILED, "race: read*no barrier since a write*"},
+    {"barrier_after_the_writers_left", CUDA_ERROR_LAUNCH_FAILED, "race: read*no barrier since a write*"},
     {"plain_read_of_an_atomic_sum", CUDA_ERROR_LAUNCH_FAILED, "race: read*"},
     {"barrier_for_some", CUDA_ERROR_LAUNCH_FAILED, "divergent barrier: thread (64,0,0) went on without it*"},
     {"barrier_in_each_branch", CUDA_ERROR_LAUNCH_FAILED, "divergent barrier: thread * waits at another one*"},

@@ -79,6 +79,17 @@ KERNEL(barrier_of_the_wrong_warps) {
     data[TID] = shared[TID % 64];
 }
 
+// The writers are gone by the time that the readers meet.
+KERNEL(barrier_after_the_writers_left) {
+    __shared__ int shared[64];
+    if (TID < 64) {
+        shared[TID] = TID;
+        return;
+    }
+    asm volatile("bar.sync 1, 64;" : : : "memory");
+    data[TID] = shared[TID - 64];
+}
+
 KERNEL(plain_read_of_an_atomic_sum) {
     __shared__ int sum;
     if (TID == 0) sum = 0;

@@ -75,7 +75,8 @@ static void open_if_complete(Block *block, u32 id) {
     if (!is_complete(block, barrier)) return;
     u32 waiting_warps = 0;
     for (u32 i = 0; i < block->warp_count; i++) waiting_warps |= (u32)release_warp(&block->warps[i], id) << i;
-    const bool whole_block = barrier->waiting == block->live_threads;
+    const bool meant_for_all = barrier->expected == 0 || barrier->expected >= launch_threads(block->launch);
+    const bool whole_block = meant_for_all && barrier->waiting == block->live_threads;
     races_leave(block, id, waiting_warps, whole_block);
     if (whole_block) block->departed = NULL;
     *barrier = (Barrier){0};
