@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "harness/op/plan.h"
+#include "harness/worker/worker.h"
 #include "tests/support/untuned.h"
 #include "tuner/dispatch/header.h"
 
@@ -53,6 +53,7 @@ static bool add_op(GPtrArray *launchers, const Op *op, bool shapes, GError **err
 }
 
 int main(int argc, char **argv) {
+    worker_serve_if_asked(argc, argv);
     const bool shapes = argc > 1 && strcmp(argv[1], "shapes") == 0;
     g_auto(GStrv) names = shapes ? g_strsplit("layer_norm layer_norm_backward", " ", -1) : op_catalogue();
     g_autoptr(GPtrArray) ops = g_ptr_array_new_with_free_func((GDestroyNotify)op_free);

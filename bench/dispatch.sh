@@ -8,8 +8,9 @@ readonly include=(-isystem build/cuda/include)
 
 build/bench_dispatch shapes >"$work/shapes.h"
 gcc -O2 "${include[@]}" -shared -fPIC bench/dispatch/driver.c -o "$work/driver.so"
-gcc -O2 "${include[@]}" -I"$work" bench/dispatch/program.c "$work/driver.so" -Wl,--unresolved-symbols=ignore-all -o "$work/program"
-"$work/program"
+# The simulator only supplies the entry points that are never called.
+gcc -O2 "${include[@]}" -I"$work" bench/dispatch/program.c "$work/driver.so" -Lbuild/sim -lcuda -o "$work/program"
+LD_LIBRARY_PATH=build/sim "$work/program"
 
 build/bench_dispatch catalogue >"$work/catalogue.h"
 echo "the catalogue's header: $(grep -c '^static const ft_launcher .*_launcher = ' "$work/catalogue.h") launchers," \

@@ -14,7 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 
 const Variant *program_variant(const Program *program);
 
-/* Enqueues the call's steps on the device's stream, planned for `gpu`, and does not wait. An absent tensor is 0. Here and below, the call's op is the variant's. */
+/* Enqueues the call's steps on the device's stream, planned for `gpu`, and does not wait. An absent tensor is 0. Here
+ * and below, the call's op is the variant's. */
 bool program_launch(const Program *program, const Call *call, const Gpu *gpu, const CUdeviceptr *tensors,
                     CUdeviceptr scratch, size_t scratch_bytes, GError **error);
 
