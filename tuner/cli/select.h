@@ -8,6 +8,9 @@
  * different manifests with one name are bad input. */
 GPtrArray *select_ops(const Options *options, GError **error);
 
+/* The manifest as it was written, with the expressions that an Op keeps only as numbers. */
+json_t *select_manifest(const Op *op);
+
 /* An array of Call, each once, ordered by op, precision and shape; never empty. The shapes are those of --shape and
  * --shapes, else each manifest's. An attr with several values gives a call for each.
  *

@@ -59,7 +59,7 @@ static bool check_names(const Options *options, const GPtrArray *ops, GError **e
 
 /* As they were written, so that a dim which they leave to its default follows an attr that is changed. */
 static json_t *read_manifest_shapes(const Op *op) {
-    g_autoptr(json_t) manifest = json_loads(strchr(op->text, '{'), 0, NULL);
+    g_autoptr(json_t) manifest = select_manifest(op);
     return json_incref(json_object_get(manifest, "shapes"));
 }
 

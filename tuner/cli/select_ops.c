@@ -22,6 +22,9 @@ GPtrArray *select_ops(const Options *options, GError **error) {
     return g_steal_pointer(&ops);
 }
 
+/* From its brace, as a byte order mark may come first. */
+json_t *select_manifest(const Op *op) { return json_loads(strchr(op->text, '{'), 0, NULL); }
+
 /* Two workers on one real GPU would spoil each other's times. A simulated one may be given twice, as two GPUs. */
 static bool add_device(GPtrArray *benches, const char *name, GError **error) {
     g_autoptr(Bench) bench = bench_open(name, error);

@@ -3,9 +3,6 @@
 #include "tuner/cli/print.h"
 #include "tuner/cli/select.h"
 
-/* The Op keeps expressions as numbers, so what is shown of them comes from the manifest's text. */
-static json_t *read_manifest(const Op *op) { return json_loads(strchr(op->text, '{'), 0, NULL); }
-
 /* "[rows, cols]": JSON without its quotes. */
 static char *plain_text(const json_t *value) {
     if (!value) return NULL;
@@ -27,7 +24,7 @@ static json_t *op_json(const Op *op) {
     for (int i = 0; i < op->attr_count; i++) json_array_append_new(attrs, json_string(op->attrs[i].name));
     for (int i = 0; i < op->tensor_count; i++) json_array_append_new(tensors, json_string(op->tensors[i].name));
 
-    g_autoptr(json_t) manifest = read_manifest(op);
+    g_autoptr(json_t) manifest = select_manifest(op);
     g_autofree char *caveats = op_caveats(op);
     g_autofree char *path = g_utf8_make_valid(op->path, -1);
     return json_pack("{ss ss? ss so so so so sO* ss*}", "name", op->name, "doc", op->doc, "manifest", path, "dtypes",
@@ -104,7 +101,7 @@ static void print_text(const char *label, char *text) {
 static bool print_description(const Op *op, GError **error) {
     g_autoptr(GArray) calls = call_list_shapes(op, op->dtypes[0], error);
     if (!calls) return false;
-    g_autoptr(json_t) manifest = read_manifest(op);
+    g_autoptr(json_t) manifest = select_manifest(op);
     g_autoptr(json_t) summary = op_json(op);
 
     print_text("", g_strjoin(": ", op->name, op->doc, NULL));
