@@ -151,18 +151,23 @@ static size_t span_bytes(const Call *call, int tensor) {
     return (size_t)call_view(call, tensor).span * (size_t)dtype_size(call_dtype(call, tensor));
 }
 
+static bool is_summed(const Tiling *tiling, int tensor) {
+    if (!has_role(tiling->call, tensor, ROLE_OUT)) return false;
+    const View view = call_view(tiling->call, tensor);
+    return view.count > 0 && !tiling_separates(tiling, &view);
+}
+
 static void allocate(Work *work) {
     const Call *call = work->call;
     const bool small = call_elements(call) <= MOST_STORED_ELEMENTS;
     for (int tensor = 0; tensor < call->op->tensor_count; tensor++) {
         if (!call->present[tensor]) continue;
-        const View view = call_view(call, tensor);
         if (has_role(call, tensor, ROLE_IN) && (small || call->op->tensors[tensor].make)) {
             work->spans[tensor] = memset(g_malloc(span_bytes(call, tensor) + 1), POISON_BYTE, span_bytes(call, tensor));
             work->has_spans = true;
         }
-        if (has_role(call, tensor, ROLE_OUT) && view.count > 0 && !tiling_separates(work->tiling, &view)) {
-            work->sums[tensor] = g_new0(double, RUNS *view.count);
+        if (is_summed(work->tiling, tensor)) {
+            work->sums[tensor] = g_new0(double, call_view(call, tensor).count *RUNS);
             work->has_sums = true;
         }
     }
@@ -197,6 +202,18 @@ static bool write_pattern(Work *work, GError **error) {
     return false;
 }
 
+/* A summed output needs every slice, which for a large matrix product would take the reference minutes. */
+static bool is_affordable(const Tiling *tiling, GHashTable *sample, GError **error) {
+    const double most_flops = 2e9, most_flops_per_element = 100;
+    const Call *call = tiling->call;
+    double share = sample ? g_hash_table_size(sample) / (double)tiling->count : 1;
+    for (int tensor = 0; tensor < call->op->tensor_count; tensor++)
+        if (is_summed(tiling, tensor)) share = 1;
+    if (share * call_flops(call) <= fmax(most_flops, most_flops_per_element * (double)call_elements(call))) return true;
+    g_set_error(error, REFUSAL, 0, "it is too much arithmetic for the reference");
+    return false;
+}
+
 bool expect_write(const Probe *probe, uint64_t seed, int file, GError **error) {
     const Call *call = &probe->call;
     const Reference *reference = reference_load(call->op, error);
@@ -204,6 +221,7 @@ bool expect_write(const Probe *probe, uint64_t seed, int file, GError **error) {
     if (!reference || !split_choose(reference, call, seed, &tiling, error)) return false;
 
     g_autoptr(GHashTable) sample = split_sample(&tiling, seed);
+    if (!is_affordable(&tiling, sample, error)) return false;
     for (Pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
         Work work = {.reference = reference,
                      .call = call,
