@@ -241,6 +241,11 @@ bool evaluation_validate(Evaluation *evaluation, GError **error) {
     return take_error(evaluation, error);
 }
 
+bool evaluation_add(const Evaluation *evaluation, ft_adder *add, double *sums, GError **error) {
+    call_guarded(evaluation, NULL, (Maker *)add, sums);
+    return take_error(evaluation, error);
+}
+
 const double *evaluation_output(const Evaluation *evaluation, int tensor) {
     return evaluation->operands[tensor].output;
 }

@@ -42,6 +42,7 @@ const void *evaluation_input(Evaluation *evaluation, int tensor, GError **error)
 bool evaluation_store_input(Evaluation *evaluation, int tensor, void *span, GError **error);
 
 bool evaluation_validate(Evaluation *evaluation, GError **error);
+bool evaluation_add(const Evaluation *evaluation, ft_adder *add, double *sums, GError **error);
 bool evaluation_run(Evaluation *evaluation, Noise noise, GError **error);
 
 /* Of the last run. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "harness/check/evaluation_private.h"
+#include "harness/check/totals.h"
 
 /* How far, in units of roundoff, a kernel's value may be from the reference's: as in the tolerance. */
 enum { BRANCH_MARGIN = 32 };
@@ -99,6 +100,14 @@ double *ft_scratch(const ft_args *args, int64_t count) {
     }
     g_ptr_array_add(args->progress->scratch, values);
     return values;
+}
+
+const double *ft_totals(const ft_args *args, int64_t count, ft_adder *add) {
+    double *totals = ft_scratch(args, count);
+    GError *error = NULL;
+    if (totals_gather(args, add, totals, count, &error)) return totals;
+    args->progress->error = error;
+    escape(args);
 }
 
 double ft_rounded(const ft_args *args, double value) {

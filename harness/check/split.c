@@ -62,11 +62,15 @@ static bool try_halves(const Reference *reference, const Call *call, int dim, ui
     return true;
 }
 
+Tiling split_as_declared(const Call *call) {
+    return tiling_new(call, call->op->split, call->op->split_count, SLICE_ELEMENTS);
+}
+
 static bool cut_as_declared(const Reference *reference, const Call *call, uint64_t seed, Tiling *tiling,
                             GError **error) {
     const Op *op = call->op;
     const Call small = probe_cut(call, TRIAL_ELEMENTS);
-    *tiling = tiling_new(call, op->split, op->split_count, SLICE_ELEMENTS);
+    *tiling = split_as_declared(call);
     for (int i = 0; i < op->split_count; i++) {
         const int dim = op->split[i];
         int differing = -1;
@@ -87,7 +91,12 @@ static bool cut_if_possible(const Reference *reference, const Call *call, uint64
     if (dim < 0 || small.dims[dim] < 2 || call_elements(&small) > MOST_UNCUT_ELEMENTS) return true;
 
     int differing = -1;
-    if (!try_halves(reference, &small, dim, seed, &differing, error)) return false;
+    g_autoptr(GError) cause = NULL;
+    if (!try_halves(reference, &small, dim, seed, &differing, &cause)) {
+        if (cause->domain == REFUSAL) return true; /* the cut was only a guess */
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
     if (differing < 0) *tiling = tiling_new(call, &dim, 1, SLICE_ELEMENTS);
     return true;
 }

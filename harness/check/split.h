@@ -9,6 +9,8 @@
  * cannot be cut and is too large to compute whole is a REFUSAL. */
 bool split_choose(const Reference *reference, const Call *call, uint64_t seed, Tiling *tiling, GError **error);
 
+Tiling split_as_declared(const Call *call);
+
 /* Which slices are checked, as a set of their numbers: the first, the last, some at random, and those around element
  * and byte offsets 2^31 and 2^32. NULL stands for all, when the outputs are small. */
 GHashTable *split_sample(const Tiling *tiling, uint64_t seed);

@@ -40,6 +40,11 @@ bool ft_has(const ft_args *args, const char *name);
 /* Zeroed working memory, released when the function returns. */
 double *ft_scratch(const ft_args *args, int64_t count);
 
+/* `count` sums over the whole call, such as a norm, for a reference that is cut into slices. `add` is called with each
+ * slice and zeroed sums; it reads with ft_in, which gives an inout as it was before the call, and adds its part. */
+typedef void ft_adder(const ft_args *args, double *sums);
+const double *ft_totals(const ft_args *args, int64_t count, ft_adder *add);
+
 /* Marks a value that a kernel may round to T on its way. Returns it; the tolerance grows to match. */
 double ft_rounded(const ft_args *args, double value);
 
