@@ -1,9 +1,5 @@
 #include "optimizer.h"
 
-static double bias_correction(const ft_args *args, double beta) {
-    return ft_attr_i64(args, "bias_correction") ? 1.0 - pow(beta, (double)ft_attr_i64(args, "step")) : 1.0;
-}
-
 static void step(const ft_args *args) {
     const double lr = ft_attr(args, "lr"), eps = ft_attr(args, "eps"), factor = gradient_factor(args);
     const double beta1 = ft_attr(args, "beta1"), c1 = bias_correction(args, beta1);

@@ -17,6 +17,10 @@ static inline double segment_decay(const ft_args *args, int64_t k) {
     return ft_attr(args, "weight_decay") * value_or(ft_in(args, "wd_scale"), k, 1.0);
 }
 
+static inline double bias_correction(const ft_args *args, double beta) {
+    return ft_attr_i64(args, "bias_correction") ? 1.0 - pow(beta, (double)ft_attr_i64(args, "step")) : 1.0;
+}
+
 static inline bool is_skipped(const ft_args *args) { return value_or(ft_in(args, "skip"), 0, 0.0) != 0.0; }
 
 /* Skipped or not. */
