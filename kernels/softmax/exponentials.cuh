@@ -5,6 +5,11 @@
 #include "../common/math.cuh"
 #include "../common/row.cuh"
 
+constexpr float LOWEST = -0x1.fffffep127f;
+
+// A streamed row has no longest length, and a thread's sum in f32 would stop growing.
+using RowSum = Choose<OVERFLOW == Overflow::streamed, double, float>;
+
 // exp(scale * (x - top)), for `rate` = scale * log2(e).
 template <class Value>
 DEVICE Value exponential(const Value &x, float top, float rate) {
@@ -20,7 +25,8 @@ DEVICE float row_maximum(const AnyRow &row, const Scores &scores) {
 
 // Both at once, for a row that would have to be read again. `total` means nothing unless `top` is finite.
 struct Exponentials {
-    float top = -INF, total = 0.0f;
+    float top = -INF;
+    RowSum total = 0;
 
     template <int W>
     DEVICE void add(const Floats<W> &scores, float rate) {
@@ -36,5 +42,5 @@ DEVICE Exponentials row_exponentials(const AnyRow &row, const Scores &scores, fl
     Exponentials mine;
     row.each([&](auto at) { mine.add(scores(at), rate); });
     const float top = RowGroup::maximum(mine.top);
-    return {top, RowGroup::sum(mine.total * exponential(mine.top, top, rate))};
+    return {top, RowGroup::sum(float(mine.total) * exponential(mine.top, top, rate))};
 }

@@ -62,7 +62,7 @@ softmax(const T *__restrict__ x, const u8 *__restrict__ mask, T *__restrict__ y,
             streams ? row_exponentials(row, scores, rate) : Exponentials{row_maximum(row, scores)};
         const auto exponentials = [&](auto at) { return exponential(scores(at), known.top, rate); };
         const auto total = [&](const auto &terms) {
-            return streams ? known.total : row.sum([&](auto at) { return sum(terms(at)); });
+            return streams ? float(known.total) : row.sum([&](auto at) { return sum(terms(at)); });
         };
 
         // Such a row still takes part in the sums below, as the other rows of its warp need it to.

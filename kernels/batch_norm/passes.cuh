@@ -1,0 +1,188 @@
+// A pass over the tensors of a batch norm, written once for both layouts:
+//
+//     with_pass<Direction::forwards>(geometry, [&](auto pass) {
+//         const auto mean = pass.per_channel([&](Index channel) { return means[channel]; });
+//         pass.walk([&](auto at) { return at.load_packed(x); }, [&](auto at, auto xs) { ... widen(xs) - mean ... });
+//     });
+//
+// A walk issues ITEMS loads before it uses any. What a thread has for its channels is the pass's Value: Floats by
+// columns, where each element of a vector has a channel of its own, and a float by planes.
+//
+// A pass that gathers a statistic leaves partials[part][channel][inner] for `total_of_channel`. A statistic is a
+// template over Value, zero when it is empty, with `add(...)`, `merge(other)` and `item(i)`.
+#pragma once
+
+#include "../common/divide.cuh"
+#include "../common/math.cuh"
+#include "../common/row.cuh"
+
+// A later pass that walks backwards starts with what the earlier one left in L2.
+enum class Direction { forwards, backwards };
+
+template <Direction Way>
+DEVICE Index in_order(Index i, Index count) {
+    return Way == Direction::forwards ? i : count - 1 - i;
+}
+
+struct Geometry {
+    Index rows, width;        // by planes, N and S
+    Divisor inner, channels;  // by columns, a column's channel is column / inner % channels
+    Divisor chunks;           // by planes, how many there are in each
+    Index by_planes;
+};
+
+// The tensor as a matrix whose columns each belong to one channel: a row is one or more pixels of nhwc, or images of
+// nchw. VEC divides the width, even if it divides neither C nor S. grid.x shares out the columns, and grid.y the rows.
+template <Direction Way>
+class Columns {
+public:
+    using Value = Floats<VEC>;
+
+    DEVICE explicit Columns(const Geometry &geometry)
+        : geometry(geometry),
+          first_column(in_order<Way>(blockIdx.x, gridDim.x) * (LANES * VEC)),
+          column(first_column + RowGroup::lane() * VEC) {}
+
+    template <class F>
+    DEVICE Value per_channel(F f) const {
+        const Division<Index> run = geometry.inner.divide(column);
+        Index channel = geometry.channels.divide(run.quotient).remainder;
+        int left = geometry.inner.value - run.remainder;
+        return generate<VEC>([&](int) {
+            const float value = f(channel);
+            if (--left == 0) {
+                left = geometry.inner.value;
+                channel = channel + 1 == geometry.channels.value ? 0 : channel + 1;
+            }
+            return value;
+        });
+    }
+
+    template <class Load, class Use>
+    DEVICE void walk(Load load, Use use) const {
+        if (column >= geometry.width) return;
+        const Index step = gridDim.y * ROWS;
+        Index row = blockIdx.y * ROWS + RowGroup::number();
+#pragma unroll 1
+        for (; row + (ITEMS - 1) * step < geometry.rows; row += ITEMS * step) {
+            decltype(load(slot(row))) loaded[ITEMS];
+#pragma unroll
+            for (int i = 0; i < ITEMS; i++) loaded[i] = load(slot(row + i * step));
+#pragma unroll
+            for (int i = 0; i < ITEMS; i++) use(slot(row + i * step), loaded[i]);
+        }
+#pragma unroll 1
+        for (; row < geometry.rows; row += step) use(slot(row), load(slot(row)));
+    }
+
+    // The whole block must call it.
+    template <template <class> class Statistic>
+    DEVICE void store(const Statistic<Value> &mine, Statistic<float> *partials) const {
+        __shared__ Statistic<float> of_group[ROWS][VEC][LANES];
+#pragma unroll
+        for (int i = 0; i < VEC; i++) of_group[RowGroup::number()][i][RowGroup::lane()] = mine.item(i);
+        __syncthreads();
+        for (int turn = threadIdx.x; turn < VEC * LANES; turn += THREADS) {
+            const int i = turn / LANES, lane = turn % LANES;
+            Statistic<float> total = of_group[0][i][lane];
+#pragma unroll 4
+            for (int group = 1; group < ROWS; group++) total.merge(of_group[group][i][lane]);
+            const Index summed = first_column + lane * VEC + i;
+            if (summed < geometry.width) partials[blockIdx.y * geometry.width + summed] = total;
+        }
+    }
+
+private:
+    const Geometry &geometry;
+    Index first_column, column;
+
+    DEVICE Slot<VEC, Place::item> slot(Index row) const {
+        return {0, in_order<Way>(row, geometry.rows) * geometry.width + column, column};
+    }
+};
+
+template <class Statistic>
+DEVICE Statistic merged(Statistic a, const Statistic &b) {
+    a.merge(b);
+    return a;
+}
+
+// For nchw. A block has one channel, by grid.x, and grid.y shares out its planes in chunks of LANES * ITEMS * VEC.
+template <Direction Way>
+class Planes {
+public:
+    using Value = float;
+
+    DEVICE explicit Planes(const Geometry &geometry)
+        : geometry(geometry), channel(in_order<Way>(blockIdx.x, gridDim.x)) {}
+
+    template <class F>
+    DEVICE Value per_channel(F f) const {
+        return f(channel);
+    }
+
+    template <class Load, class Use>
+    DEVICE void walk(Load load, Use use) const {
+        using Chunk = Row<VEC, Overflow::none>;
+        const Matrix planes(geometry.rows * gridDim.x, geometry.width, static_cast<const T *>(nullptr));
+        const Index chunks = geometry.rows * geometry.chunks.value;
+#pragma unroll 1
+        for (Index i = blockIdx.y * ROWS + RowGroup::number(); i < chunks; i += gridDim.y * ROWS) {
+            const Division<Index> image = geometry.chunks.divide(in_order<Way>(i, chunks));
+            const Index first = image.remainder * Chunk::capacity;
+            const Index width = min(geometry.width - first, Index(Chunk::capacity));
+            const Chunk chunk(planes, image.quotient * gridDim.x + channel, first, width);
+            const auto loaded = chunk.cache(load);
+            chunk.each([&](auto at) { use(at, loaded.raw(at)); });
+        }
+    }
+
+    // The whole block must call it.
+    template <class Statistic>
+    DEVICE void store(const Statistic &mine, Statistic *partials) const {
+        const Statistic total = Group<THREADS>::reduce(mine, merged<Statistic>);
+        if (threadIdx.x == 0) partials[Index(blockIdx.y) * gridDim.x + channel] = total;
+    }
+
+private:
+    const Geometry &geometry;
+    Index channel;
+};
+
+// Calls f with the pass that the design names. The design "elements" leaves the choice to the call.
+template <Direction Way, class F>
+DEVICE void with_pass(const Geometry &geometry, F f) {
+#if defined(DESIGN_PLANES)
+    f(Planes<Way>(geometry));
+#elif defined(DESIGN_COLUMNS)
+    f(Columns<Way>(geometry));
+#else
+    geometry.by_planes ? f(Planes<Way>(geometry)) : f(Columns<Way>(geometry));
+#endif
+}
+
+constexpr int FINISH_WARPS = 4, FINISH_THREADS = FINISH_WARPS * WARP;
+
+// The extents of partials[parts][channels][inner].
+struct Partials {
+    Index parts, channels;
+    Divisor inner;
+};
+
+// In a kernel with a warp for each channel: calls f(channel, its merged partials) in one thread of the warp.
+template <class Statistic, class F>
+DEVICE void total_of_channel(const Statistic *partials, const Partials &extents, F f) {
+    const Index channel = Index(blockIdx.x) * FINISH_WARPS + threadIdx.x / WARP;
+    if (channel >= extents.channels) return;
+    const int count = extents.parts * extents.inner.value;
+    Statistic mine{};
+#pragma unroll 4
+    for (int i = threadIdx.x % WARP; i < count; i += WARP) {
+        const Division<int> part = extents.inner.divide(i);
+        mine.merge(partials[(part.quotient * extents.channels + channel) * extents.inner.value + part.remainder]);
+    }
+    const Statistic total = warp_reduce(mine, merged<Statistic>);
+    if (threadIdx.x % WARP == 0) f(channel, total);
+}
+
+DEVICE float value_or(const float *optional, Index i, float absent) { return optional ? optional[i] : absent; }

@@ -1,0 +1,81 @@
+// y = softmax(x) along the classes, and dx = scale * (y - target).
+//
+// With S = 1 the classes are a row, in any of the row designs. Otherwise each class is a plane (planes.cuh).
+#include "prediction.cuh"
+#include "totals.cuh"
+
+// How labels become gradients.
+struct Labelling {
+    const Index *labels;  // NULL if the target is a tensor
+    const float *valid;   // the number of labels other than ignore_label, if `counts`
+    Index ignore_label;
+    int use_ignore, counts;
+    float grad_scale;
+
+    DEVICE Index label(Index i) const { return labels ? labels[i] : NO_LABEL; }
+    DEVICE bool ignores(Index label) const { return use_ignore && label == ignore_label; }
+    DEVICE float scale() const { return counts ? grad_scale * fast_reciprocal(fmaxf(*valid, 1.0f)) : grad_scale; }
+};
+
+KERNEL(TOTAL_THREADS)
+count_valid(const Index *__restrict__ labels, Index count, Index ignore_label, float *__restrict__ totals) {
+    store_block_total(count, totals, [&](Index i) { return labels[i] != ignore_label ? 1.0 : 0.0; });
+}
+
+#ifndef DESIGN_PLANES
+KERNEL(THREADS)
+softmax_rows(const T *__restrict__ x, const T *__restrict__ targets, T *__restrict__ y, T *__restrict__ dx, Index rows,
+             Index classes, Labelling labelling, Target target) {
+    for_each_row(Matrix(rows, classes, x, targets, y, dx), [&](auto row) {
+        const Index label = labelling.label(row.index);
+        const float scale = labelling.scale();
+        const auto xs = row.hold(x);
+        const Prediction prediction = tally_row(row, xs, label).template predict<RowGroup>();
+
+        row.each([&](auto at) {
+            const auto ys = prediction.probability(xs(at));
+            at.store(y, ys);
+            if (!dx) return;
+            if (targets) return at.store(dx, scale * (ys - at.load(targets)));
+            if (labelling.ignores(label)) return at.store(dx, splat<at.width>(0.0f));
+            at.store(dx, scale * prediction.errors(ys, place_of<at.width>(label, at.column), target));
+        });
+    });
+}
+#endif
+
+#if defined(DESIGN_PLANES) || defined(DESIGN_STREAMED)
+#include "planes.cuh"
+
+KERNEL(THREADS)
+softmax_planes(const T *__restrict__ x, const T *__restrict__ targets, T *__restrict__ y, T *__restrict__ dx,
+               Index positions, Index classes, Divisor size, Labelling labelling) {
+    constexpr Target ONE_HOT{1.0f, 0.0f, 0.0f};
+    Stack stack(x, positions, classes, size);
+    Index label[SPAN];
+#pragma unroll
+    for (int i = 0; i < SPAN; i++) label[i] = labelling.label(stack.position + i);
+
+    Tally<Stack::Sum> tally[SPAN];
+    stack.read([&](int i, const Floats<DEPTH> &scores, Index first) {
+        tally[i].add(scores, place_of<DEPTH>(label[i], first));
+    });
+    Prediction prediction[SPAN];
+#pragma unroll
+    for (int i = 0; i < SPAN; i++) prediction[i] = tally[i].predict<Stack::Sharers>();
+
+    const float scale = labelling.scale();
+    const auto at_label = generate<SPAN>([&](int i) { return prediction[i].label_error(ONE_HOT); });
+    stack.revisit([&](Index at, const Floats<SPAN> &xs, Index first, int plane) {
+        const auto ys = generate<SPAN>([&](int i) { return prediction[i].probability(xs[i]); });
+        store(y + at, ys);
+        if (!dx) return;
+        if (targets) return store(dx + at, scale * (ys - load<SPAN>(targets + at)));
+        const auto gradient = [&](int i) {
+            const float error = place_of<DEPTH>(label[i], first) == plane ? at_label[i] : ys[i];
+            return labelling.ignores(label[i]) ? 0.0f : scale * error;
+        };
+        store(dx + at, generate<SPAN>(gradient));
+    });
+}
+#endif
