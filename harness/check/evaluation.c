@@ -150,7 +150,7 @@ static const void *exact_input(const Evaluation *evaluation, int tensor) {
 }
 
 static bool takes_noise(const Evaluation *evaluation, int tensor) {
-    return evaluation->progress->noise.kind == NOISE_INPUTS && !evaluation->call->op->tensors[tensor].exact &&
+    return evaluation->progress->noise.kind == NOISE_INPUTS && !call_is_exact(evaluation->call, tensor) &&
            dtype_is_float(call_dtype(evaluation->call, tensor));
 }
 

@@ -40,7 +40,7 @@ static Noise noise_of(int run) {
 
 static int runs_needed(const Call *call, const Evaluation *evaluation) {
     for (int tensor = 0; tensor < call->op->tensor_count; tensor++)
-        if (has_role(call, tensor, ROLE_OUT) && !call->op->tensors[tensor].exact)
+        if (has_role(call, tensor, ROLE_OUT) && !call_is_exact(call, tensor))
             return evaluation_used_rounding(evaluation) ? RUNS : 1 + NOISE_ROUNDS;
     return 1;
 }

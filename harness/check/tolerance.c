@@ -10,7 +10,7 @@ typedef struct {
     Dtype dtype;
     double relative, absolute; /* what storing the result costs, and what the manifest allows beyond it */
     double roundoff, scale, factor;
-    bool long_sum;
+    bool long_sum, exact;
 } Rule;
 
 Estimate estimate_new(const Box *box) {
@@ -43,6 +43,7 @@ static Rule rule_for(const Call *call, int tensor) {
         .scale = fabs(plan_number(call, declared->scale, 0)),
         .factor = NOISE_FACTOR * fmax(1, sqrt(sum / SHORT_SUM)),
         .long_sum = sum > 0,
+        .exact = call_is_exact(call, tensor),
     };
     if (!dtype_is_float(dtype)) return rule;
 
@@ -90,7 +91,7 @@ Expected *tolerance_derive(const Call *call, int tensor, const Estimate *estimat
     for (int64_t i = 0; i < box->count; i++) {
         if (rule.long_sum && i % row == 0) least_noise = root_mean_square(&estimate->noise[i], row);
         const double value = estimate->value[i], noise = estimate->noise[i], rounding = estimate->rounding[i];
-        if (call->op->tensors[tensor].exact || !isfinite(value)) {
+        if (rule.exact || !isfinite(value)) {
             expected[i].value = isfinite(value) ? element_round(rule.dtype, value) : value;
         } else if (isfinite(noise + rounding)) {
             expected[i] = (Expected){value, tolerance_of(&rule, value, fmax(noise, least_noise), rounding)};

@@ -126,6 +126,10 @@ double call_bytes(const Call *call) {
 
 double call_flops(const Call *call) { return plan_number(call, call->op->logic->flops, 0); }
 
+double call_passes(const Call *call) { return plan_number(call, call->op->logic->passes, 1); }
+
+bool call_is_exact(const Call *call, int tensor) { return plan_number(call, call->op->tensors[tensor].exact, 0) != 0; }
+
 Id call_id(const Call *call) {
     const Op *op = call->op;
     Id id = id_extend_text(op->id, dtype_name(call->dtype));

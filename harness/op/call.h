@@ -47,6 +47,12 @@ Dtype call_dtype(const Call *call, int tensor);
 double call_bytes(const Call *call);
 double call_flops(const Call *call);
 
+/* How many times its least bytes the op states that it must move, for passes that it cannot avoid. */
+double call_passes(const Call *call);
+
+/* Whether this call only compares or copies the input, or must give the output bit for bit. */
+bool call_is_exact(const Call *call, int tensor);
+
 View call_view(const Call *call, int tensor);
 
 /* The same for a call that need not be valid. False if none of the tensor's shapes applies or an extent cannot be

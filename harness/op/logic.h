@@ -70,7 +70,7 @@ struct Logic {
     uint64_t dim_users[MAX_DIMS]; /* a bit for each tensor whose layout or range uses the dim */
     Rule *rules;
     int rule_count, symbol_count;
-    Expr bytes, flops;
+    Expr bytes, passes, flops;
     Expr large[MAX_DIMS]; /* `elements` is their param 0 */
     DesignLogic *designs;
     const char *argument;

@@ -10,9 +10,9 @@ enum { MAX_STRINGS = 256, MAX_CALLS = 4096 };
 static const char reference_mark[] = "#reference";
 
 static const char *const top_keys[] = {
-    "$schema", "name",  "doc",    "source",  "reference", "dtypes",  "dims",   "attrs",  "tensors",
-    "valid",   "let",   "params", "require", "launches",  "designs", "shapes", "checks", "large",
-    "bytes",   "flops", "split",  "atomics", "compiler",  "include", "flags",  NULL,
+    "$schema", "name",   "doc",    "source",  "reference", "dtypes",   "dims",    "attrs",  "tensors",
+    "valid",   "let",    "params", "require", "launches",  "designs",  "shapes",  "checks", "large",
+    "bytes",   "passes", "flops",  "split",   "atomics",   "compiler", "include", "flags",  NULL,
 };
 
 static const char *syntax_hint(const char *text, const json_error_t *failure) {
@@ -155,6 +155,7 @@ static void read_manifest(Reader *reader, bool as_reference) {
     logic->rules = reader_allocate(reader, json_array_size(valid.value), sizeof(Rule));
     read_rules(reader, valid, ALLOW_CALL, logic->rules, &logic->rule_count);
     logic->bytes = read_expr(reader, place_key(&root, "bytes"), ALLOW_CALL);
+    logic->passes = read_expr(reader, place_key(&root, "passes"), ALLOW_CALL);
     logic->flops = read_expr(reader, place_key(&root, "flops"), ALLOW_CALL);
     read_split(reader, place_key(&root, "split"));
     read_reference(reader, &root);

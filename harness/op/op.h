@@ -41,7 +41,8 @@ typedef struct {
     const char *name;
     Role role;
     Dtype dtype; /* DTYPE_COUNT for T; see call_dtype */
-    bool optional, exact;
+    bool optional;
+    Expr exact; /* see call_is_exact */
     const char *symbol;
 
     Expr low, high;

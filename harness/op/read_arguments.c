@@ -92,7 +92,6 @@ static void declare_tensor(Reader *reader, Place place) {
         roles[read_word(reader, read_required(reader, &place, "role"), "role", WORDS("in", "out", "inout", "scratch"))];
     tensor->dtype = read_tensor_dtype(reader, &place);
     tensor->optional = read_flag(reader, place_key(&place, "optional"));
-    tensor->exact = read_flag(reader, place_key(&place, "exact"));
     if (tensor->role == ROLE_IN)
         refuse_keys(reader, &place, WORDS(OUTPUT_KEYS), "this is for outputs, and the role is 'in'");
     if (tensor->role == ROLE_OUT)
@@ -206,7 +205,13 @@ static void read_filling(Reader *reader, const Place *place, Tensor *tensor) {
     if (tensor->symbol) refuse_keys(reader, place, WORDS("strides"), "a tensor that is copied to a symbol is dense");
 }
 
+static Expr read_exact(Reader *reader, Place place) {
+    if (json_is_string(place.value)) return read_expr(reader, place, ALLOW_CALL | NEED_TRUTH);
+    return read_flag(reader, place) ? expr_integer(reader->pool, 1) : 0;
+}
+
 static void read_judging(Reader *reader, const Place *place, Tensor *tensor) {
+    tensor->exact = read_exact(reader, place_key(place, "exact"));
     tensor->scale = read_expr(reader, place_key(place, "scale"), ALLOW_CALL);
     tensor->sum = read_expr(reader, place_key(place, "sum"), ALLOW_CALL);
     const Place tolerance = place_key(place, "tolerance");
