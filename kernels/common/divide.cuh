@@ -14,6 +14,12 @@ struct Divisor {
     Index value;
     u64 reciprocal;
 
+    // For n >= 0 and n * D < 2^31, in 32 bits throughout.
+    DEVICE Division<int> divide_small(int n) const {
+        const int quotient = __umulhi(2 * n, u32(reciprocal >> 31) + 1);
+        return {quotient, n - quotient * int(value)};
+    }
+
     // For 0 <= n < 2^31, where the estimate is exact.
     DEVICE Division<int> divide(int n) const {
         const int quotient = estimate(u32(n));

@@ -1,0 +1,96 @@
+// What each kind of pooling computes, forward and backward. FORM fixes the formula, or is -1 to read it at run time.
+#pragma once
+
+#include "../common/math.cuh"
+#include "../common/vector.cuh"
+#include "geometry.cuh"
+
+// The lp of power 1 is a sum.
+enum class Form : Index { max, sum, padded_mean, cell_mean, l2, l3 };
+
+using Vector = Floats<VEC>;
+
+// A window so far: its maximum and the rank of the first cell that has it, or its sum of powers.
+struct Tally {
+    Vector value;
+    u32 rank[VEC];
+};
+
+// All that a gradient needs to know of a window's x: the rank of the maximum, or the bits of an lp's y.
+using Note = Elements<u32, VEC>;
+
+struct Formula {
+    Form given;
+
+    DEVICE Form form() const { return FORM < 0 ? given : Form(FORM); }
+    DEVICE bool is_max() const { return form() == Form::max; }
+    DEVICE bool is_norm() const { return form() == Form::l2 || form() == Form::l3; }
+    DEVICE bool is_mean() const { return form() == Form::padded_mean || form() == Form::cell_mean; }
+    DEVICE bool needs_x() const { return is_max() || is_norm(); }
+
+    DEVICE Tally begin(u32 first_rank) const {
+        Tally tally = {splat<VEC>(is_max() ? -INF : 0.0f)};
+#pragma unroll
+        for (u32 &rank : tally.rank) rank = first_rank;
+        return tally;
+    }
+
+    // A cell that is not `inside` repeats one that is, which a maximum does not notice.
+    DEVICE void add(Tally &tally, const Vector &x, u32 rank, bool inside) const {
+#pragma unroll
+        for (int i = 0; i < VEC; i++) {
+            float &value = tally.value[i];
+            if (is_max()) {
+                tally.rank[i] = !(x[i] <= value) & !isnan(value) ? rank : tally.rank[i];
+                value = Max{}(value, x[i]);
+            } else {
+                value += inside ? power(x[i]) : 0.0f;
+            }
+        }
+    }
+
+    DEVICE float merge(float a, float b) const { return is_max() ? Max{}(a, b) : a + b; }
+
+    DEVICE float root(float total) const {
+        return form() == Form::l2 ? fast_sqrt(total) : form() == Form::l3 ? cbrtf(total) : total;
+    }
+
+    DEVICE Note note(const Tally &tally) const {
+        Note note;
+#pragma unroll
+        for (int i = 0; i < VEC; i++) note.item[i] = is_max() ? tally.rank[i] : __float_as_uint(root(tally.value[i]));
+        return note;
+    }
+
+    // What one cell gets of its window's weighted dy.
+    DEVICE Vector share(const Vector &dy, const Note &note, const Vector &x, u32 rank) const {
+        return generate<VEC>([&](int i) {
+            if (is_max()) return note.item[i] == rank ? dy[i] : 0.0f;
+            if (!is_norm()) return dy[i];
+            const float y = __uint_as_float(note.item[i]), ratio = x[i] * fast_reciprocal(y);
+            return y == 0 ? 0.0f : dy[i] * (form() == Form::l2 ? ratio : ratio * ratio);
+        });
+    }
+
+private:
+    DEVICE float power(float x) const { return form() == Form::l2 ? x * x : form() == Form::l3 ? x * x * x : x; }
+};
+
+struct Pooling : Geometry, Formula {
+    Index planes;
+
+    DEVICE float weight(Point window) const {
+        return is_mean() ? fast_reciprocal(float(volume(window, form() == Form::padded_mean))) : 1.0f;
+    }
+
+    DEVICE Tally tally(const T *x, const Place &place, Point window) const {
+        Tally tally = begin(first_rank(window));
+        each_in_window(place, window,
+                       [&](Cell cell) { add(tally, load<VEC>(x + cell.offset), cell.rank, cell.inside); });
+        return tally;
+    }
+
+    DEVICE float finish(float total, Point window) const {
+        return is_empty(window) ? 0.0f : root(total) * weight(window);
+    }
+};
