@@ -94,15 +94,12 @@ struct Pair<__nv_bfloat16> {
     }
 };
 
+// From libdevice. cuda_fp16.h converts by inline assembly, which the compiler repeats at every use of a value.
+extern "C" __device__ float __nv_half2float(u16 bits);
+
 template <>
 struct Pair<__half> {
-    static DEVICE Floats<2> widen(u32 word) {
-        Floats<2> pair;
-        asm("{ .reg .b16 low, high; mov.b32 {low, high}, %2; cvt.f32.f16 %0, low; cvt.f32.f16 %1, high; }"
-            : "=f"(pair[0]), "=f"(pair[1])
-            : "r"(word));
-        return pair;
-    }
+    static DEVICE Floats<2> widen(u32 word) { return {__nv_half2float(word), __nv_half2float(word >> 16)}; }
 
     static DEVICE u32 narrow(float low, float high) {
         u32 word;
