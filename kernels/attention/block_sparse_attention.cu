@@ -1,0 +1,44 @@
+// y = drop(softmax(scale * q k')) v over the live pairs, in one pass. Scores never leave the registers.
+#include "single.cuh"
+#include "tile.cuh"
+
+KERNEL(THREADS)
+attend(const T *__restrict__ q, const T *__restrict__ k, const T *__restrict__ v, T *__restrict__ y,
+       float *__restrict__ lse, Attention call) {
+    const Tile<Own::queries> tile(call);
+    const OwnTile queries = tile.hold(q, 0);
+    OnlineSoftmax<QUAD> softmax[LANE_ROWS];
+    Results sums;
+    tile.for_each_step(k, v, nullptr, [&](const Step &step, Stage stage) {
+        Pairs weights = tile.scores(queries, stage.first, step);
+        unrolled<LANE_ROWS>([&](int i) { sums.row[i] *= softmax[i].weigh(weights.row[i]); });
+        add_weighted(sums, tile.dropout(step)(weights), stage.second, tile.width);
+    });
+
+    unrolled<LANE_ROWS>([&](int i) {
+        sums.row[i] *= softmax[i].normaliser();
+        const float log_sum_exp = softmax[i].log_sum_exp();
+        if (tile.leads(i)) lse[tile.row(i)] = log_sum_exp;
+    });
+    tile.write(y, sums, queries);
+}
+
+#ifdef DESIGN_PADDED
+KERNEL(THREADS)
+attend_singly(const T *__restrict__ q, const T *__restrict__ k, const T *__restrict__ v, T *__restrict__ y,
+              float *__restrict__ lse, Index rows, Attention call) {
+    const Single<Own::queries> query(call);
+    if (query.row >= rows) return;
+    for (Index slab = 0; slab < call.width; slab += SLAB) {
+        OnlineSoftmax<1> softmax;
+        Slab sums = {};
+        query.for_each_live([&](Index key, Index position) {
+            Floats<1> weight = query.score(q, k, key);
+            sums *= softmax.weigh(weight);
+            sums += call.dropout(weight, position)[0] * query.read(v, key, slab);
+        });
+        query.write(y, slab, sums * softmax.normaliser());
+        if (lane() == 0) lse[query.row] = softmax.log_sum_exp();
+    }
+}
+#endif

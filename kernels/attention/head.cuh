@@ -1,0 +1,119 @@
+// One head of an attention call: which of its (query, key) pairs are live, and which survive dropout.
+#pragma once
+
+#include "../common/divide.cuh"
+#include "../common/random.cuh"
+
+// Sparsity is followed to this many rows, which is the height of a tensor-core operand.
+constexpr int STRIP = 16;
+constexpr u32 WHOLE_STRIP = (1 << STRIP) - 1;
+
+// What a thread block owns, and writes the results of. It walks over the other kind.
+enum class Own { queries, keys };
+
+// A kernel's argument.
+struct Attention {
+    const u8 *layout, *mask;
+    Index width;
+    int length, heads, layout_heads, blocks, causal;
+    float scale;
+    Divisor block;
+    Dropout dropout;
+};
+
+struct Span {
+    int first, last;
+};
+
+// Of a rectangle of pairs. `any` may err towards true, and `all` towards false.
+struct Coverage {
+    bool any, all;
+
+    DEVICE Coverage operator&(Coverage other) const { return {any && other.any, all && other.all}; }
+};
+
+class Head {
+public:
+    const Attention &call;
+    const Index first_row;  // among the B * H * L
+
+    DEVICE Head(const Attention &call, Index batch, int head)
+        : call(call),
+          first_row((batch * call.heads + head) * call.length),
+          layout(call.layout + Index(call.layout_heads > 1 ? head : 0) * call.blocks * call.blocks),
+          mask(call.mask + batch * call.length) {}
+
+    DEVICE Span span(int first, int count) const { return {first, min(first + count, call.length) - 1}; }
+
+    DEVICE bool is_hidden(int key) const { return call.mask && mask[key]; }
+
+    DEVICE bool is_live(int query, int key) const { return cover({query, query}, {key, key}).any && !is_hidden(key); }
+
+    DEVICE Index position(int query, int key) const { return (first_row + query) * call.length + key; }
+
+    // By the layout and causality; the mask is not consulted.
+    DEVICE Coverage cover(Span queries, Span keys) const {
+        const Coverage in_order = {!call.causal || keys.first <= queries.last,
+                                   !call.causal || keys.last <= queries.first};
+        if (!call.layout) return in_order;
+
+        Coverage laid_out = {false, true};
+        const Span rows = blocks_of(queries), columns = blocks_of(keys);
+#pragma unroll 1
+        for (int row = rows.first; row <= rows.last; row++) {
+#pragma unroll 1
+            for (int column = columns.first; column <= columns.last; column++) {
+                const bool live = layout[Index(row) * call.blocks + column];
+                laid_out = {laid_out.any || live, laid_out.all && live};
+            }
+        }
+        return in_order & laid_out;
+    }
+
+    // The rest give a bit for each key of the strip that begins at `first_key`.
+
+    DEVICE u32 visible_keys(int first_key) const {
+        const int count = min(call.length - first_key, STRIP);
+        u32 bits = lowest(count);
+        if (!call.mask) return bits;
+#pragma unroll 4
+        for (int i = 0; i < count; i++) bits ^= u32(mask[first_key + i] != 0) << i;
+        return bits;
+    }
+
+    DEVICE u32 allowed_keys(int query, int first_key) const {
+        if (query >= call.length || first_key >= call.length) return 0;
+        u32 bits = call.causal ? lowest(query - first_key + 1) : WHOLE_STRIP;
+        if (!call.layout) return bits;
+
+        const u8 *row = layout + Index(call.block.divide(query).quotient) * call.blocks;
+        const Span columns = blocks_of(span(first_key, STRIP));
+        const int block = call.block.value;
+#pragma unroll 1
+        for (int column = columns.first; column <= columns.last; column++) {
+            const int start = column * block - first_key;
+            if (!row[column]) bits &= lowest(start) | ~lowest(start + block);
+        }
+        return bits;
+    }
+
+    DEVICE u32 kept_keys(int query, int first_key) const {
+        constexpr int DRAW = 4;
+        u32 bits = 0;
+#pragma unroll 1
+        for (int i = 0; i < STRIP; i += DRAW) {
+            const Kept<DRAW> kept = call.dropout.kept<DRAW>(position(query, first_key + i));
+            bits |= (kept[0] | kept[1] << 1 | kept[2] << 2 | kept[3] << 3) << i;
+        }
+        return bits;
+    }
+
+private:
+    const u8 *const layout, *const mask;
+
+    static DEVICE u32 lowest(int count) { return (1u << max(min(count, STRIP), 0)) - 1; }
+
+    DEVICE Span blocks_of(Span rows) const {
+        return {call.block.divide(rows.first).quotient, call.block.divide(rows.last).quotient};
+    }
+};
