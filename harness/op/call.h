@@ -47,7 +47,7 @@ Dtype call_dtype(const Call *call, int tensor);
 double call_bytes(const Call *call);
 double call_flops(const Call *call);
 
-/* How many times its least bytes the op states that it must move, for passes that it cannot avoid. */
+/* How many times its least bytes the op states that it moves by design, extra passes included. */
 double call_passes(const Call *call);
 
 /* Whether this call only compares or copies the input, or must give the output bit for bit. */

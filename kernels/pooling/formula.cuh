@@ -28,10 +28,13 @@ struct Formula {
     DEVICE bool is_mean() const { return form() == Form::padded_mean || form() == Form::cell_mean; }
     DEVICE bool needs_x() const { return is_max() || is_norm(); }
 
-    DEVICE Tally begin(u32 first_rank) const {
-        Tally tally = {splat<VEC>(is_max() ? -INF : 0.0f)};
+    DEVICE float neutral() const { return is_max() ? -INF : 0.0f; }
+
+    template <class FirstRank>
+    DEVICE Tally begin(FirstRank first_rank) const {
+        Tally tally = {splat<VEC>(neutral())};
 #pragma unroll
-        for (u32 &rank : tally.rank) rank = first_rank;
+        for (int i = 0; i < VEC; i++) tally.rank[i] = first_rank(i);
         return tally;
     }
 
@@ -63,13 +66,15 @@ struct Formula {
     }
 
     // What one cell gets of its window's weighted dy.
+    DEVICE float share(float dy, u32 note, float x, u32 rank) const {
+        if (is_max()) return note == rank ? dy : 0.0f;
+        if (!is_norm()) return dy;
+        const float y = __uint_as_float(note), ratio = x * fast_reciprocal(y);
+        return y == 0 ? 0.0f : dy * (form() == Form::l2 ? ratio : ratio * ratio);
+    }
+
     DEVICE Vector share(const Vector &dy, const Note &note, const Vector &x, u32 rank) const {
-        return generate<VEC>([&](int i) {
-            if (is_max()) return note.item[i] == rank ? dy[i] : 0.0f;
-            if (!is_norm()) return dy[i];
-            const float y = __uint_as_float(note.item[i]), ratio = x[i] * fast_reciprocal(y);
-            return y == 0 ? 0.0f : dy[i] * (form() == Form::l2 ? ratio : ratio * ratio);
-        });
+        return generate<VEC>([&](int i) { return share(dy[i], note.item[i], x[i], rank); });
     }
 
 private:
@@ -83,8 +88,12 @@ struct Pooling : Geometry, Formula {
         return is_mean() ? fast_reciprocal(float(volume(window, form() == Form::padded_mean))) : 1.0f;
     }
 
+    DEVICE Tally begin_window(Point window) const {
+        return begin([&](int i) { return first_rank(window.of_element(i)); });
+    }
+
     DEVICE Tally tally(const T *x, const Place &place, Point window) const {
-        Tally tally = begin(first_rank(window));
+        Tally tally = begin_window(window);
         each_in_window(place, window,
                        [&](Cell cell) { add(tally, load<VEC>(x + cell.offset), cell.rank, cell.inside); });
         return tally;

@@ -5,7 +5,7 @@
 //   WHOLE           how many leading axes are exactly one window long
 //   EDGES           0 if nothing needs clipping
 //   INNER           0 if inner is 1
-//   VEC             neighbours along inner that a thread takes together
+//   VEC             neighbours that a thread takes together: along inner, or if there is none, windows along w
 #pragma once
 
 #include "../common/divide.cuh"
@@ -25,9 +25,13 @@ DEVICE Division<Coordinate> divide(Coordinate n, const Divisor &by) { return by.
 #endif
 
 constexpr bool FIXED = WINDOW != 0;
+constexpr bool RUNS = FIXED && !INNER && VEC > 1;  // see runs.cuh
 
 struct Point {
     Coordinate d, h, w;
+
+    // The window of a vector's element, if this is that of its first.
+    DEVICE Point of_element(int i) const { return {d, h, RUNS ? w + i : w}; }
 };
 
 // One turn of a loop along an axis. Loops over a fixed window are unrolled and do not branch, so that all their loads
@@ -99,6 +103,9 @@ struct Axis {
             }
         }
     }
+
+    // How many windows before the patch's own a turn of each_over is.
+    static DEVICE int back(Step window) { return window.rank / fixed_stride; }
 
 private:
     static DEVICE Step clip(Coordinate wanted, Coordinate rank, Coordinate limit) {

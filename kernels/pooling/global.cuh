@@ -32,7 +32,7 @@ public:
 
     // Every thread gets the tally of the whole window. With nchw, all elements of the vector hold the same one.
     DEVICE Tally tally(const T *x, bool with_ranks) const {
-        Tally mine = pooling.begin(rank_of(part()));
+        Tally mine = pooling.begin([](int) { return rank_of(part()); });
         each_vector([&](Index offset, u32 rank) { pooling.add(mine, load<VEC>(x + offset), rank, true); });
 
         const auto merge = [&](float a, float b) { return pooling.merge(a, b); };

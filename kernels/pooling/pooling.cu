@@ -15,12 +15,13 @@ KERNEL(THREADS) pool(const T *__restrict__ x, T *__restrict__ y, Pooling pooling
 }
 
 #else
+#include "runs.cuh"
 #include "share_out.cuh"
 
 DEVICE void pool_window(const Pooling &pooling, const Place &place, const T *x, T *y) {
-    const Vector total = pooling.tally(x, place, place.at).value;
-    store(y + pooling.y_offset(place, place.at),
-          map([&](float value) { return pooling.finish(value, place.at); }, total));
+    const Vector total = tally_place(pooling, x, place).value;
+    const auto result = [&](int i) { return pooling.finish(total[i], place.at.of_element(i)); };
+    store(y + pooling.y_offset(place, place.at), generate<VEC>(result));
 }
 
 KERNEL(THREADS) pool(const T *__restrict__ x, T *__restrict__ y, Pooling pooling, int staged_planes) {

@@ -20,10 +20,11 @@ spread(const T *__restrict__ dy, const T *__restrict__ x, T *__restrict__ dx, Po
 }
 
 #else
+#include "runs.cuh"
 #include "share_out.cuh"
 
 constexpr int REACH = FIXED ? Axis<0>::reach * Axis<1>::reach * Axis<2>::reach : 1;
-constexpr bool DISJOINT = FIXED && REACH == 1;
+constexpr bool DISJOINT = FIXED && REACH == 1 && !RUNS;
 
 // A rank in a fixed window fits a byte.
 using NoteItem = Choose<FIXED && Form(FORM) == Form::max, u8, u32>;
@@ -49,12 +50,15 @@ struct Backward {
     NoteItem *notes;
 
     DEVICE void write_note(const Place &place) const {
-        const auto note = convert<NoteItem>(pooling.note(pooling.tally(x, place, place.at)));
+        const auto note = convert<NoteItem>(pooling.note(tally_place(pooling, x, place)));
         store_packed(notes + pooling.y_offset(place, place.at), bit_cast<Packed<NoteItem, VEC> >(note));
     }
 
+    template <int Windows = VEC>
     DEVICE void spread_patch(const Place &place) const {
-        if constexpr (FIXED) {
+        if constexpr (RUNS) {
+            Run<Windows>::spread(pooling, place, dy, notes, x, dx);
+        } else if constexpr (FIXED) {
             // The patch's first cell lies under every window that any of them does.
             Source sources[REACH];
             pooling.each_over(place.at, {}, [&](Point window, Point offset, bool exists) {

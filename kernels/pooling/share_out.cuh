@@ -65,9 +65,10 @@ public:
     // Planes are numbered from the run's first.
     template <class F>
     DEVICE void each_place(const Grid &grid, F f) const {
+        constexpr int step = RUNS ? VEC : 1;
         const int count = planes * grid.count() * pooling.vectors();
 #pragma unroll 1
-        for (int number = threadIdx.x; number < count; number += THREADS) f(pooling.locate(number, grid));
+        for (int number = threadIdx.x * step; number < count; number += THREADS * step) f(pooling.locate(number, grid));
     }
 
 private:
