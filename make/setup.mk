@@ -6,6 +6,7 @@ NEEDS_sweep := sweep
 NEEDS_test := test
 NEEDS_bench := test peers
 NEEDS_pack := test
+NEEDS_counts := test
 $(foreach goal,lint lint-format lint-shell lint-python lint-manifests tidy format,$(eval NEEDS_$(goal) := lint))
 NEEDS := $(or $(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS_$(goal)))),build)
 

@@ -59,6 +59,13 @@ static bool choose_config(const Profiler *profiler, const Call *call, Config *co
     return false;
 }
 
+static double largest_tensor(const Call *call) {
+    int64_t count = 1;
+    for (int i = 0; i < call->op->tensor_count; i++)
+        if (call->present[i]) count = MAX(count, call_view(call, i).count);
+    return (double)count;
+}
+
 static void print_json(const Profiler *profiler, const Call *call, const Config *config, const char *origin,
                        const Profile *profile) {
     json_t *line =
@@ -66,14 +73,10 @@ static void print_json(const Profiler *profiler, const Call *call, const Config 
                   call_shape_json(call), "attrs", call_attrs_json(call, true), "with", call_with_json(call), "config",
                   config_json(call->op, config), "origin", origin, "device", bench_device(profiler->bench));
     json_object_update_new(line, profile_json(profile));
+    json_object_update_new(
+        line, json_pack("{sI sI sf}", "bytes_allowed", (json_int_t)(profile->bytes_min * call_passes(call)), "elements",
+                        (json_int_t)largest_tensor(call), "flops", call_flops(call)));
     print_json_line(line);
-}
-
-static double largest_tensor(const Call *call) {
-    int64_t count = 1;
-    for (int i = 0; i < call->op->tensor_count; i++)
-        if (call->present[i]) count = MAX(count, call_view(call, i).count);
-    return (double)count;
 }
 
 static const char HEADINGS[] =
