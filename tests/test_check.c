@@ -73,7 +73,8 @@ END_TEST
 START_TEST(a_large_output_is_checked_on_slices_and_for_poison_everywhere) {
     const char *op = write_op(SCALE, "'split': ['rows']");
     expect(op, "--shape rows=1100,cols=4000 --pattern special --config FLAW=0", EXIT_FINE, "ok");
-    expect(op, "--shape rows=1100,cols=4000 --pattern normal --config FLAW=1", EXIT_FINDING, "never written");
+    expect(op, "--shape rows=4400,cols=4001 --pattern normal --config FLAW=1", EXIT_FINDING,
+           "4001 of 17604400 elements were never written");
     expect(op, "--shape rows=1100,cols=4000 --pattern plus --config FLAW=2", EXIT_FINDING,
            "checked elements are wrong");
 }

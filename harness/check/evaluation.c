@@ -132,6 +132,10 @@ static void generate_input(const Evaluation *evaluation, int tensor, void *value
         element_store(held_as, values, i, filling_value(&filling, window_offset(&window, i)));
 }
 
+static void round_all(Dtype dtype, double *values, int64_t count) {
+    WITH_KNOWN_DTYPE(dtype, known, for (int64_t i = 0; i < count; i++) values[i] = element_round(known, values[i]));
+}
+
 static const void *exact_input(const Evaluation *evaluation, int tensor) {
     Operand *operand = &evaluation->operands[tensor];
     if (!operand->input) {
@@ -140,8 +144,7 @@ static const void *exact_input(const Evaluation *evaluation, int tensor) {
         if (evaluation->progress->error) return NULL;
 
         const Dtype dtype = call_dtype(evaluation->call, tensor);
-        if (dtype != DTYPE_RAW)
-            for (int64_t i = 0; i < operand->box.count; i++) values[i] = element_round(dtype, values[i]);
+        if (dtype != DTYPE_RAW) round_all(dtype, values, operand->box.count);
         operand->input = g_bytes_new_take(g_steal_pointer(&values), sizeof(double) * (size_t)(operand->box.count + 1));
     }
     static const double nothing;

@@ -8,12 +8,14 @@ enum { TIMING_SEED = 1 };
 static void fill_page(void *context, size_t offset, size_t bytes, void *out) {
     const Filling *filling = context;
     const size_t size = (size_t)dtype_size(filling->dtype);
-    for (size_t i = 0; i < bytes / size; i++)
-        element_store(filling->dtype, out, (int64_t)i, filling_value(filling, (int64_t)(offset / size + i)));
+    const int64_t first = (int64_t)(offset / size), count = (int64_t)(bytes / size);
+    WITH_KNOWN_DTYPE(filling->dtype, dtype,
+                     for (int64_t i = 0; i < count; i++)
+                         element_store(dtype, out, i, filling_value(filling, first + i)));
 }
 
 /* The simulator reads a filling long after this call, so one is kept for each address until that is filled anew. */
-static bool fill_lazily(CUdeviceptr start, size_t bytes, const Filling *filling, GError **error) {
+bool fill_lazily(CUdeviceptr start, size_t bytes, const Filling *filling, GError **error) {
     static GHashTable *fillings;
     if (!fillings) fillings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Filling *kept = g_memdup2(filling, sizeof *filling);

@@ -1,12 +1,16 @@
-/* Gives a call's inputs their values on the device, for timing and counting. For use in the worker. */
+/* Gives a call's inputs their values on the device. For use in the worker. */
 #ifndef HARNESS_CHECK_FILL_H
 #define HARNESS_CHECK_FILL_H
 
 #include "harness/device/driver.h"
+#include "harness/gpu/pattern.h"
 #include "harness/op/call.h"
 
 /* Fills every input and inout with ordinary, valid values. `tensors` holds each one's span, or 0 to leave it out. On
  * the simulator the values arrive page by page as they are touched, so a huge call costs nothing. */
 bool fill_for_timing(const Call *call, const CUdeviceptr *tensors, GError **error);
+
+/* On the simulator alone: gives every element in the range its value when it is first touched. */
+bool fill_lazily(CUdeviceptr start, size_t bytes, const Filling *filling, GError **error);
 
 #endif

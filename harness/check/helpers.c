@@ -3,11 +3,12 @@
 #include "harness/compile/compile.h"
 #include "harness/worker/worker.h"
 
-typedef enum { FILL, CHECKSUM, COUNT_POISON, COMPARE, HELPER_COUNT } Helper;
+typedef enum { FILL, CHECKSUM, COUNT_POISON, COUNT_POISON_IN_WORDS, COMPARE, HELPER_COUNT } Helper;
 
 enum { MAX_THREADS = 256, WARP = 32, ITEMS_PER_THREAD = 16, BLOCKS_PER_SM = 8 };
 
-static const char *const NAMES[HELPER_COUNT + 1] = {"fill", "checksum", "count_poison", "compare", NULL};
+static const char *const NAMES[HELPER_COUNT + 1] = {"fill",    "checksum", "count_poison", "count_poison_in_words",
+                                                    "compare", NULL};
 
 static CUkernel kernels[HELPER_COUNT];
 static CUdeviceptr device_tally;
@@ -68,12 +69,37 @@ bool helpers_checksum(CUdeviceptr start, size_t bytes, uint64_t *sum, GError **e
     return true;
 }
 
-bool helpers_count_poison(CUdeviceptr tensor, Dtype dtype, const Window *window, int64_t *count, GError **error) {
-    void *arguments[] = {&device_tally, &tensor, &dtype, (void *)window};
+static bool add_poison(CUdeviceptr tensor, Dtype dtype, Window window, int64_t *count, GError **error) {
+    void *arguments[] = {&device_tally, &tensor, &dtype, &window};
     Tally tally = {0};
-    if (!launch_and_tally(COUNT_POISON, window->count, arguments, &tally, error)) return false;
-    *count = (int64_t)tally.sum;
-    return true;
+    const bool counted = launch_and_tally(COUNT_POISON, window.count, arguments, &tally, error);
+    *count += (int64_t)tally.sum;
+    return counted;
+}
+
+static bool add_poison_in_words(CUdeviceptr start, int64_t words, Dtype dtype, int64_t *count, GError **error) {
+    const int bits = 8 * dtype_size(dtype);
+    uint64_t ones = UINT64_MAX / (UINT64_MAX >> (64 - bits)), tops = ones << (bits - 1);
+    void *arguments[] = {&device_tally, &start, &words, &tops, &ones};
+    Tally tally = {0};
+    const bool counted = launch_and_tally(COUNT_POISON_IN_WORDS, words, arguments, &tally, error);
+    *count += (int64_t)tally.sum;
+    return counted;
+}
+
+bool helpers_count_poison(CUdeviceptr tensor, Dtype dtype, const Window *window, int64_t *count, GError **error) {
+    *count = 0;
+    if (window->rank > 1 || window->stride[0] != 1) return add_poison(tensor, dtype, *window, count, error);
+
+    const int64_t size = dtype_size(dtype), per_word = (int64_t)sizeof(uint64_t) / size;
+    const CUdeviceptr start = tensor + (CUdeviceptr)(window->first * size);
+    Window head = *window, tail = *window;
+    head.count = MIN((int64_t)(-start % sizeof(uint64_t)) / size, window->count);
+    tail.count = (window->count - head.count) % per_word;
+    tail.first += window->count - tail.count;
+    const int64_t words = (window->count - head.count) / per_word;
+    return add_poison(tensor, dtype, head, count, error) && add_poison(tensor, dtype, tail, count, error) &&
+           add_poison_in_words(start + (CUdeviceptr)(head.count * size), words, dtype, count, error);
 }
 
 bool helpers_compare(CUdeviceptr tensor, Dtype dtype, const Window *window, CUdeviceptr expected,

@@ -1,6 +1,7 @@
 #include "harness/check/trial.h"
 
 #include "harness/check/compare.h"
+#include "harness/check/fill.h"
 #include "harness/check/helpers.h"
 #include "harness/op/plan.h"
 
@@ -10,6 +11,9 @@ enum { SECOND_POISON_BYTE = 0x5a };
 
 /* Planned for a GPU this small, a persistent grid goes round its loop even on a small call. */
 enum { FEW_SMS = 2, SMALL_CALL_ELEMENTS = 1 << 22 };
+
+/* The simulator computes the same values ten times faster outside a kernel, which matters beyond this many. */
+enum { MOST_SIMULATED_FILL = 1 << 23 };
 
 typedef struct {
     Id answer_id;
@@ -31,8 +35,10 @@ static bool load_input(const Run *run, int tensor, GError **error) {
     const Place *place = &run->stage->places[tensor];
     const Filling filling = filling_of(run->stage->call, tensor, run->terms.pattern, run->terms.seed);
     const Window window = view_window(&place->view);
-    if (place->view.span > place->view.count &&
-        !DRIVER(cuMemsetD8Async, (place->start, POISON_BYTE, place->bytes, cuda.stream), error))
+    const bool has_gaps = place->view.span > place->view.count;
+    if (cuda.sim && !has_gaps && window.count > MOST_SIMULATED_FILL)
+        return fill_lazily(place->start, place->bytes, &filling, error);
+    if (has_gaps && !DRIVER(cuMemsetD8Async, (place->start, POISON_BYTE, place->bytes, cuda.stream), error))
         return false;
     return helpers_fill(place->start, &window, &filling, error);
 }

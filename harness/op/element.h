@@ -39,6 +39,25 @@ typedef enum {
     DTYPE_COUNT,
 } Dtype;
 
+/* Runs a statement in which `known` is `dtype`, as a constant for the usual types. A loop there is several times faster
+ * than one that looks at the type for each element. */
+#define WITH_KNOWN_DTYPE(dtype, known, ...) \
+    do {                                    \
+        if ((dtype) == DTYPE_F32) {         \
+            const Dtype known = DTYPE_F32;  \
+            __VA_ARGS__;                    \
+        } else if ((dtype) == DTYPE_F16) {  \
+            const Dtype known = DTYPE_F16;  \
+            __VA_ARGS__;                    \
+        } else if ((dtype) == DTYPE_BF16) { \
+            const Dtype known = DTYPE_BF16; \
+            __VA_ARGS__;                    \
+        } else {                            \
+            const Dtype known = (dtype);    \
+            __VA_ARGS__;                    \
+        }                                   \
+    } while (0)
+
 PORTABLE bool dtype_is_float(Dtype dtype) { return dtype <= DTYPE_E5M2; }
 PORTABLE bool dtype_is_signed(Dtype dtype) { return dtype <= DTYPE_I64; }
 
