@@ -71,10 +71,11 @@ normalise(const T *__restrict__ x, const float *__restrict__ gamma, const float 
           const float *__restrict__ means, const float *__restrict__ rstds, const float *__restrict__ residues,
           T *__restrict__ y, Geometry geometry, bool relu) {
     with_pass<Direction::backwards>(geometry, [&](auto pass) {
-        const auto mean = pass.per_channel([&](Index c) { return means[c]; });
-        const auto gain = pass.per_channel([&](Index c) { return rstds[c] * value_or(gamma, c, 1.0f); });
-        const auto residue = pass.per_channel([&](Index c) { return residues[c]; });
-        const auto bias = pass.per_channel([&](Index c) { return value_or(beta, c, 0.0f); }) - residue * gain;
+        const auto terms = pass.per_channel([&](Index c) {
+            const float gain = rstds[c] * value_or(gamma, c, 1.0f);
+            return Floats<3>{means[c], gain, value_or(beta, c, 0.0f) - residues[c] * gain};
+        });
+        const auto mean = terms[0], gain = terms[1], bias = terms[2];
         const auto rectify = [least = relu ? 0.0f : -INF](float value) { return Max{}(value, least); };
         pass.walk([&](auto at) { return at.load_packed(x); },
                   [&](auto at, auto xs) { at.store(y, map(rectify, (widen(xs) - mean) * gain + bias)); });

@@ -3,7 +3,7 @@
 #include "passes.cuh"
 
 template <class Value>
-struct Sums {
+struct alignas(2 * sizeof(float)) Sums {
     Value plain, centred;  // of g, and of g * (x - mean)
 
     DEVICE void merge(const Sums &other) {
@@ -53,7 +53,7 @@ gather_sums(const T *__restrict__ dy, const T *__restrict__ x, const T *__restri
             Sums<float> *__restrict__ partials, Geometry geometry, bool relu) {
     with_pass<Direction::forwards>(geometry, [&](auto pass) {
         const Inputs inputs{dy, x, relu ? y : nullptr};
-        const auto mean = pass.per_channel([&](Index c) { return means[c]; });
+        const auto mean = pass.per_channel([&](Index c) { return Floats<1>{means[c]}; })[0];
         Sums<typename decltype(pass)::Value> sums{};
         pass.walk(inputs, [&](auto, auto in) { sums.add(in.gradient(inputs.relu()), widen(in.x) - mean); });
         pass.store(sums, partials);
@@ -61,7 +61,7 @@ gather_sums(const T *__restrict__ dy, const T *__restrict__ x, const T *__restri
 }
 
 // What the batch statistics take from g: offset + slope * (x - mean).
-struct Trend {
+struct alignas(2 * sizeof(float)) Trend {
     float offset, slope;
 };
 
@@ -82,10 +82,11 @@ write_dx(const T *__restrict__ dy, const T *__restrict__ x, const T *__restrict_
          T *__restrict__ dx, Geometry geometry, bool relu, bool training) {
     with_pass<Direction::backwards>(geometry, [&](auto pass) {
         const Inputs inputs{dy, training ? x : nullptr, relu ? y : nullptr};
-        const auto gain = pass.per_channel([&](Index c) { return rstds[c] * value_or(gamma, c, 1.0f); });
-        const auto mean = pass.per_channel([&](Index c) { return training ? means[c] : 0.0f; });
-        const auto offset = pass.per_channel([&](Index c) { return training ? trends[c].offset : 0.0f; });
-        const auto slope = pass.per_channel([&](Index c) { return training ? trends[c].slope : 0.0f; });
+        const auto terms = pass.per_channel([&](Index c) {
+            const float gain = rstds[c] * value_or(gamma, c, 1.0f);
+            return training ? Floats<4>{gain, means[c], trends[c].offset, trends[c].slope} : Floats<4>{gain};
+        });
+        const auto gain = terms[0], mean = terms[1], offset = terms[2], slope = terms[3];
         pass.walk(inputs, [&](auto at, auto in) {
             at.store(dx, gain * (in.gradient(inputs.relu()) - offset - (widen(in.x) - mean) * slope));
         });

@@ -1,7 +1,7 @@
 // A pass over the tensors of a batch norm, written once for both layouts:
 //
 //     with_pass<Direction::forwards>(geometry, [&](auto pass) {
-//         const auto mean = pass.per_channel([&](Index channel) { return means[channel]; });
+//         const auto mean = pass.per_channel([&](Index channel) { return Floats<1>{means[channel]}; })[0];
 //         pass.walk([&](auto at) { return at.load_packed(x); }, [&](auto at, auto xs) { ... widen(xs) - mean ... });
 //     });
 //
@@ -24,6 +24,17 @@ DEVICE Index in_order(Index i, Index count) {
     return Way == Direction::forwards ? i : count - 1 - i;
 }
 
+// A struct of floats in one access. The compiler would move it field by field.
+template <class Struct, int W = sizeof(Struct) / sizeof(float)>
+DEVICE Struct load_whole(const Struct *aligned) {
+    return bit_cast<Struct>(load_packed<W>(reinterpret_cast<const float *>(aligned)));
+}
+
+template <class Struct, int W = sizeof(Struct) / sizeof(float)>
+DEVICE void store_whole(Struct *aligned, const Struct &value) {
+    store_unsplit(reinterpret_cast<float *>(aligned), bit_cast<Packed<float, W>>(value));
+}
+
 struct Geometry {
     Index rows, width;        // by planes, N and S
     Divisor inner, channels;  // by columns, a column's channel is column / inner % channels
@@ -40,27 +51,29 @@ public:
 
     DEVICE explicit Columns(const Geometry &geometry)
         : geometry(geometry),
-          first_column(in_order<Way>(blockIdx.x, gridDim.x) * (LANES * VEC)),
+          first_column(in_order<Way>(blockIdx.x, gridDim.x) * COLUMNS),
           column(first_column + RowGroup::lane() * VEC) {}
 
+    // The whole block must call it. Each column is worked out once, by one thread.
     template <class F>
-    DEVICE Value per_channel(F f) const {
-        const Division<Index> run = geometry.inner.divide(column);
-        Index channel = geometry.channels.divide(run.quotient).remainder;
-        int left = geometry.inner.value - run.remainder;
-        return generate<VEC>([&](int) {
-            const float value = f(channel);
-            if (--left == 0) {
-                left = geometry.inner.value;
-                channel = channel + 1 == geometry.channels.value ? 0 : channel + 1;
-            }
-            return value;
+    DEVICE auto per_channel(F f) const {
+        constexpr int count = decltype(f(0))::width;
+        __shared__ __align__(WIDEST_ACCESS) float of_column[count][COLUMNS];
+        each_column([&](int i) {
+            const auto values = f(geometry.channels.divide(geometry.inner.divide(first_column + i).quotient).remainder);
+#pragma unroll
+            for (int k = 0; k < count; k++) of_column[k][i] = values[k];
         });
+        __syncthreads();
+        Values<count> mine;
+#pragma unroll
+        for (int k = 0; k < count; k++) mine.item[k] = present() ? load<VEC>(&of_column[k][RowGroup::lane() * VEC]) : Value{};
+        return mine;
     }
 
     template <class Load, class Use>
     DEVICE void walk(Load load, Use use) const {
-        if (column >= geometry.width) return;
+        if (!present()) return;
         const Index step = gridDim.y * ROWS;
         Index row = blockIdx.y * ROWS + RowGroup::number();
 #pragma unroll 1
@@ -78,23 +91,40 @@ public:
     // The whole block must call it.
     template <template <class> class Statistic>
     DEVICE void store(const Statistic<Value> &mine, Statistic<float> *partials) const {
-        __shared__ Statistic<float> of_group[ROWS][VEC][LANES];
+        __shared__ Statistic<float> of_group[ROWS][VEC][LANES + 1];  // the extra one spreads a vector over the banks
 #pragma unroll
         for (int i = 0; i < VEC; i++) of_group[RowGroup::number()][i][RowGroup::lane()] = mine.item(i);
         __syncthreads();
-        for (int turn = threadIdx.x; turn < VEC * LANES; turn += THREADS) {
-            const int i = turn / LANES, lane = turn % LANES;
-            Statistic<float> total = of_group[0][i][lane];
+        each_column([&](u32 i) {
+            Statistic<float> total = of_group[0][i % VEC][i / VEC];
 #pragma unroll 4
-            for (int group = 1; group < ROWS; group++) total.merge(of_group[group][i][lane]);
-            const Index summed = first_column + lane * VEC + i;
-            if (summed < geometry.width) partials[blockIdx.y * geometry.width + summed] = total;
-        }
+            for (int group = 1; group < ROWS; group++) total.merge(of_group[group][i % VEC][i / VEC]);
+            store_whole(partials + blockIdx.y * geometry.width + first_column + i, total);
+        });
     }
 
 private:
+    static constexpr int COLUMNS = LANES * VEC;
+
+    template <int Count>
+    struct Values {
+        Value item[Count];
+
+        DEVICE const Value &operator[](int k) const { return item[k]; }
+    };
+
     const Geometry &geometry;
     Index first_column, column;
+
+    DEVICE bool present() const { return column < geometry.width; }
+
+    // Shares out the block's columns among all its threads.
+    template <class F>
+    DEVICE void each_column(F f) const {
+        const int columns = min(geometry.width - first_column, Index(COLUMNS));
+#pragma unroll 1
+        for (int i = threadIdx.x; i < columns; i += THREADS) f(i);
+    }
 
     DEVICE Slot<VEC, Place::item> slot(Index row) const {
         return {0, in_order<Way>(row, geometry.rows) * geometry.width + column, column};
@@ -117,7 +147,7 @@ public:
         : geometry(geometry), channel(in_order<Way>(blockIdx.x, gridDim.x)) {}
 
     template <class F>
-    DEVICE Value per_channel(F f) const {
+    DEVICE auto per_channel(F f) const {
         return f(channel);
     }
 
@@ -179,7 +209,7 @@ DEVICE void total_of_channel(const Statistic *partials, const Partials &extents,
 #pragma unroll 4
     for (int i = threadIdx.x % WARP; i < count; i += WARP) {
         const Division<int> part = extents.inner.divide(i);
-        mine.merge(partials[(part.quotient * extents.channels + channel) * extents.inner.value + part.remainder]);
+        mine.merge(load_whole(partials + (part.quotient * extents.channels + channel) * extents.inner.value + part.remainder));
     }
     const Statistic total = warp_reduce(mine, merged<Statistic>);
     if (threadIdx.x % WARP == 0) f(channel, total);

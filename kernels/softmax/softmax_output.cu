@@ -47,7 +47,8 @@ softmax_rows(const T *__restrict__ x, const T *__restrict__ targets, T *__restri
 #if defined(DESIGN_PLANES) || defined(DESIGN_STREAMED)
 #include "planes.cuh"
 
-KERNEL(THREADS)
+// Without a bound, the compiler spends every register on keeping widened values.
+KERNEL(THREADS, 384 / THREADS)
 softmax_planes(const T *__restrict__ x, const T *__restrict__ targets, T *__restrict__ y, T *__restrict__ dx,
                Index positions, Index classes, Divisor size, Labelling labelling) {
     constexpr Target ONE_HOT{1.0f, 0.0f, 0.0f};
