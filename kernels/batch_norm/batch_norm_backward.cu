@@ -84,7 +84,8 @@ write_dx(const T *__restrict__ dy, const T *__restrict__ x, const T *__restrict_
         const Inputs inputs{dy, training ? x : nullptr, relu ? y : nullptr};
         const auto terms = pass.per_channel([&](Index c) {
             const float gain = rstds[c] * value_or(gamma, c, 1.0f);
-            return training ? Floats<4>{gain, means[c], trends[c].offset, trends[c].slope} : Floats<4>{gain};
+            if (!training) return Floats<4>{gain, 0.0f, 0.0f, 0.0f};
+            return Floats<4>{gain, means[c], trends[c].offset, trends[c].slope};
         });
         const auto gain = terms[0], mean = terms[1], offset = terms[2], slope = terms[3];
         pass.walk(inputs, [&](auto at, auto in) {

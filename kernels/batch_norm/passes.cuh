@@ -67,7 +67,8 @@ public:
         __syncthreads();
         Values<count> mine;
 #pragma unroll
-        for (int k = 0; k < count; k++) mine.item[k] = present() ? load<VEC>(&of_column[k][RowGroup::lane() * VEC]) : Value{};
+        for (int k = 0; k < count; k++)
+            mine.item[k] = present() ? load<VEC>(&of_column[k][RowGroup::lane() * VEC]) : Value{};
         return mine;
     }
 
@@ -209,7 +210,8 @@ DEVICE void total_of_channel(const Statistic *partials, const Partials &extents,
 #pragma unroll 4
     for (int i = threadIdx.x % WARP; i < count; i += WARP) {
         const Division<int> part = extents.inner.divide(i);
-        mine.merge(load_whole(partials + (part.quotient * extents.channels + channel) * extents.inner.value + part.remainder));
+        mine.merge(
+            load_whole(partials + (part.quotient * extents.channels + channel) * extents.inner.value + part.remainder));
     }
     const Statistic total = warp_reduce(mine, merged<Statistic>);
     if (threadIdx.x % WARP == 0) f(channel, total);

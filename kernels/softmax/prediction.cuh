@@ -11,36 +11,47 @@ struct Target {
     float at_label, off_label, elsewhere;
 };
 
-// Which of the W classes from `first` on is the label: a number outside [0, W) if none is.
-template <int W>
-DEVICE int place_of(Index label, Index first) {
-    return u64(label - first) < W ? int(label - first) : -1;
+// Which of the W classes from `first` on is the label, or -1 if none is.
+template <int W, class Class>
+DEVICE int place_of(Class label, Index first) {
+    const Class place = label - Class(first);
+    return Choose<sizeof(Class) == sizeof(u32), u32, u64>(place) < W ? int(place) : -1;
 }
+
+// Holds any class of a row in this design. An ignored label may not fit, and must become NO_LABEL first.
+using RowClass = Choose<OVERFLOW == Overflow::streamed, Index, int>;
 
 template <int W>
 DEVICE Floats<W> replaced(const Floats<W> &values, int place, float value) {
     return generate<W>([&](int i) { return i == place ? value : values[i]; });
 }
 
+// What a run of the classes adds to a prediction.
+template <class Sum>
+struct Terms {
+    float top = LOWEST;        // the largest score; not -inf, since -inf less -inf would be NaN
+    float chosen = -INF;       // the label's score, if it is in the run
+    Sum rivals = 0;            // the sum of exp(x - top) over the other classes
+    Sum gaps = 0, weight = 0;  // over the rivals, the sums of gap_weight * (top - x) and of gap_weight
+};
+
 struct Prediction {
-    float top;     // the largest score
-    float chosen;  // the label's, or -inf without a label
-    float rivals;  // the sum of exp(x - top) over the other classes
-    float share;   // 1 / the sum over all of them
+    Terms<float> terms;
+    float share;  // 1 / the sum of exp(x - top) over all the classes
 
     Prediction() = default;
 
-    DEVICE Prediction(float top, float chosen, float rivals)
-        : top(top), chosen(chosen), rivals(rivals), share(fast_reciprocal(rivals + own())) {}
+    DEVICE explicit Prediction(const Terms<float> &terms)
+        : terms(terms), share(fast_reciprocal(terms.rivals + own())) {}
 
     template <class Value>
     DEVICE Value probability(const Value &scores) const {
-        return exponential(scores, top, LOG2_E) * share;
+        return exponential(scores, terms.top, LOG2_E) * share;
     }
 
     // The label's probability less its target.
     DEVICE float label_error(const Target &target) const {
-        return rivals < own() ? target.off_label - rivals * share : own() * share - target.at_label;
+        return terms.rivals < own() ? target.off_label - terms.rivals * share : own() * share - target.at_label;
     }
 
     // The probabilities less the target, for classes of which number `place` is the label.
@@ -50,69 +61,75 @@ struct Prediction {
         return place < 0 ? as_rivals : replaced(as_rivals, place, label_error(target));
     }
 
-    // `gaps` is the sum of target.elsewhere * (top - x) over the rivals.
-    DEVICE float cross_entropy(const Target &target, float gaps) const {
-        const float log_total = log1pf((Max{}(rivals, own()) - 1.0f) + fminf(rivals, own()));
-        return log_total + gaps + (target.at_label > 0.0f ? target.at_label * (top - chosen) : 0.0f);
+    // For terms whose gap_weight was target.elsewhere.
+    DEVICE float cross_entropy(const Target &target) const {
+        const float log_total = log1pf((Max{}(terms.rivals, own()) - 1.0f) + fminf(terms.rivals, own()));
+        return log_total + terms.gaps + (target.at_label > 0.0f ? target.at_label * (terms.top - terms.chosen) : 0.0f);
     }
 
 private:
-    DEVICE float own() const { return exponential(chosen, top, LOG2_E); }
+    DEVICE float own() const { return exponential(terms.chosen, terms.top, LOG2_E); }
 };
 
-// What one thread has seen of the scores, in a single pass. `Sum` must be double if the pass has no bound.
+// One thread's Terms, gathered in a single pass. `Sum` must be double if the pass has no bound.
 template <class Sum>
 class Tally {
 public:
-    // Each rival's gap below the top counts `gap_weight` times.
     DEVICE explicit Tally(float gap_weight = 0.0f) : gap_weight(gap_weight) {}
 
-    // Number `place` of the scores is the label's, unless it is negative.
+    // Restates the sums about a top of at least `score`.
+    DEVICE void raise(float score) {
+        const float higher = Max{}(mine.top, score);
+        mine.rivals *= exponential(mine.top, higher, LOG2_E);
+        if (gap_weight > 0.0f && mine.weight > 0) mine.gaps += mine.weight * (higher - mine.top);
+        mine.top = higher;
+    }
+
+    // For scores that the top has been raised to. Number `place` of them is the label's, unless it is negative.
     template <int W>
     DEVICE void add(const Floats<W> &scores, int place) {
-        raise(Max{}(top, maximum(scores)));
         Floats<W> counted = scores;
         if (place >= 0) {
 #pragma unroll
-            for (int i = 0; i < W; i++) chosen = i == place ? scores[i] : chosen;
+            for (int i = 0; i < W; i++) mine.chosen = i == place ? scores[i] : mine.chosen;
             counted = replaced(scores, place, -INF);
         }
-        rivals += sum(exponential(counted, top, LOG2_E));
+        mine.rivals += sum(exponential(counted, mine.top, LOG2_E));
         if (gap_weight > 0.0f) {
-            gaps += dot(replaced(top - scores, place, 0.0f), splat<W>(gap_weight));
-            weight += gap_weight * (place < 0 ? W : W - 1);
+            mine.gaps += dot(replaced(mine.top - scores, place, 0.0f), splat<W>(gap_weight));
+            mine.weight += gap_weight * (place < 0 ? W : W - 1);
         }
     }
 
-    // Joins the tallies of a Group's threads.
-    template <class Threads>
-    DEVICE Prediction predict() {
-        raise(Threads::maximum(top));
-        return {top, Threads::maximum(chosen), Threads::sum(float(rivals))};
+    // Goes on from what others have gathered, in place of anything so far.
+    DEVICE void resume(const Terms<float> &terms) {
+        mine = {terms.top, terms.chosen, terms.rivals, terms.gaps, terms.weight};
     }
 
-    // After predict.
-    template <class Threads>
-    DEVICE float total_gaps() const {
-        return gap_weight > 0.0f ? Threads::sum(float(gaps)) : 0.0f;
+    // Joins the tallies of a Group's threads. The weight is only of use to `resume`.
+    template <class Threads, bool WithWeight = false>
+    DEVICE Terms<float> join() {
+        raise(Threads::maximum(mine.top));
+        Terms<float> all{mine.top, Threads::maximum(mine.chosen), Threads::sum(float(mine.rivals))};
+        if (gap_weight > 0.0f) all.gaps = Threads::sum(float(mine.gaps));
+        if (gap_weight > 0.0f && WithWeight) all.weight = Threads::sum(float(mine.weight));
+        return all;
     }
 
 private:
     float gap_weight;
-    float top = LOWEST;  // finite, since -inf less -inf would be NaN
-    float chosen = -INF;
-    Sum rivals = 0, gaps = 0, weight = 0;
-
-    DEVICE void raise(float higher) {
-        rivals *= exponential(top, higher, LOG2_E);
-        if (gap_weight > 0.0f && weight > 0) gaps += weight * (higher - top);
-        top = higher;
-    }
+    Terms<Sum> mine;
 };
 
 template <class AnyRow, class Scores>
-DEVICE Tally<RowSum> tally_row(const AnyRow &row, const Scores &scores, Index label, float gap_weight = 0.0f) {
+DEVICE Tally<RowSum> tally_row(const AnyRow &row, const Scores &scores, RowClass label, float gap_weight = 0.0f) {
     Tally<RowSum> tally(gap_weight);
-    row.each([&](auto at) { tally.add(scores(at), place_of<at.width>(label, at.column)); });
+    float top = -INF;
+    row.each_in_registers([&](auto at) { top = Max{}(top, maximum(scores(at))); });
+    tally.raise(top);
+    row.each([&](auto at) {
+        if (at.place == Place::beyond) tally.raise(maximum(scores(at)));
+        tally.add(scores(at), place_of<at.width>(label, at.column));
+    });
     return tally;
 }

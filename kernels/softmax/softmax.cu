@@ -3,23 +3,24 @@
 #include "../common/divide.cuh"
 #include "exponentials.cuh"
 
-// What one row may see.
+// What one row may see. A variant with HIDES = 0 is for calls that have no mask and are not causal.
 struct View {
     const u8 *mask;
     Index limit;  // the first column that causality hides
 
     template <class At>
     DEVICE auto load(const At &at, const T *x) const {
-        return at.column < limit ? at.load_packed(x) : Packed<T, At::width>{};
+        return !HIDES || at.column < limit ? at.load_packed(x) : Packed<T, At::width>{};
     }
 
     template <class At>
     DEVICE auto load_mask(const At &at) const {
-        return mask ? at.column_packed(mask) : Packed<u8, At::width>{};
+        return HIDES && mask ? at.column_packed(mask) : Packed<u8, At::width>{};
     }
 
     template <int W>
     DEVICE Floats<W> hide(Floats<W> x, const Packed<u8, W> &hidden, Index column) const {
+        if (!HIDES) return x;
         if (mask) x = generate<W>([&](int i) { return is_set(hidden, i) ? -INF : x[i]; });
         if (column + W <= limit) return x;
         const int visible = max(limit - column, Index(0));
@@ -33,7 +34,7 @@ struct Masking {
     Index causal;
 
     DEVICE View view(const u8 *mask, Index row, Index keys) const {
-        if (!mask && !causal) return {mask, keys};
+        if (!HIDES || (!mask && !causal)) return {mask, keys};
         const Index query = queries.divide(row).remainder;
         if (mask) mask += (rows_per_batch.divide(row).quotient * mask_rows + (mask_rows > 1 ? query : 0)) * keys;
         return {mask, causal ? query + keys - queries.value + 1 : keys};

@@ -27,19 +27,28 @@ KERNEL(THREADS)
 softmax_rows(const T *__restrict__ x, const T *__restrict__ targets, T *__restrict__ y, T *__restrict__ dx, Index rows,
              Index classes, Labelling labelling, Target target) {
     for_each_row(Matrix(rows, classes, x, targets, y, dx), [&](auto row) {
-        const Index label = labelling.label(row.index);
+        const Index given = labelling.label(row.index);
+        const bool ignored = labelling.ignores(given);
+        const RowClass label = ignored ? NO_LABEL : given;
         const float scale = labelling.scale();
         const auto xs = row.hold(x);
-        const Prediction prediction = tally_row(row, xs, label).template predict<RowGroup>();
+        const Prediction prediction(tally_row(row, xs, label).template join<RowGroup>());
 
-        row.each([&](auto at) {
+        const auto write_y = [&](auto at) {
             const auto ys = prediction.probability(xs(at));
             at.store(y, ys);
-            if (!dx) return;
-            if (targets) return at.store(dx, scale * (ys - at.load(targets)));
-            if (labelling.ignores(label)) return at.store(dx, splat<at.width>(0.0f));
-            at.store(dx, scale * prediction.errors(ys, place_of<at.width>(label, at.column), target));
-        });
+            return ys;
+        };
+        if (dx && !targets && !ignored) {
+            row.each([&](auto at) {
+                at.store(dx, scale * prediction.errors(write_y(at), place_of<at.width>(label, at.column), target));
+            });
+        } else {
+            row.each([&](auto at) {
+                const auto ys = write_y(at);
+                if (dx) at.store(dx, targets ? scale * (ys - at.load(targets)) : splat<at.width>(0.0f));
+            });
+        }
     });
 }
 #endif
@@ -47,23 +56,28 @@ softmax_rows(const T *__restrict__ x, const T *__restrict__ targets, T *__restri
 #if defined(DESIGN_PLANES) || defined(DESIGN_STREAMED)
 #include "planes.cuh"
 
-// Without a bound, the compiler spends every register on keeping widened values.
-KERNEL(THREADS, 384 / THREADS)
+KERNEL(THREADS)
 softmax_planes(const T *__restrict__ x, const T *__restrict__ targets, T *__restrict__ y, T *__restrict__ dx,
                Index positions, Index classes, Divisor size, Labelling labelling) {
     constexpr Target ONE_HOT{1.0f, 0.0f, 0.0f};
     Stack stack(x, positions, classes, size);
-    Index label[SPAN];
+    Choose<STREAMS, Index, int> label[SPAN];
+    bool ignored[SPAN];
 #pragma unroll
-    for (int i = 0; i < SPAN; i++) label[i] = labelling.label(stack.position + i);
+    for (int i = 0; i < SPAN; i++) {
+        const Index given = labelling.label(stack.position + i);
+        ignored[i] = labelling.ignores(given);
+        label[i] = ignored[i] ? NO_LABEL : given;
+    }
 
     Tally<Stack::Sum> tally[SPAN];
     stack.read([&](int i, const Floats<DEPTH> &scores, Index first) {
+        tally[i].raise(maximum(scores));
         tally[i].add(scores, place_of<DEPTH>(label[i], first));
     });
     Prediction prediction[SPAN];
 #pragma unroll
-    for (int i = 0; i < SPAN; i++) prediction[i] = tally[i].predict<Stack::Sharers>();
+    for (int i = 0; i < SPAN; i++) prediction[i] = Prediction(tally[i].join<Stack::Sharers>());
 
     const float scale = labelling.scale();
     const auto at_label = generate<SPAN>([&](int i) { return prediction[i].label_error(ONE_HOT); });
@@ -74,7 +88,7 @@ softmax_planes(const T *__restrict__ x, const T *__restrict__ targets, T *__rest
         if (targets) return store(dx + at, scale * (ys - load<SPAN>(targets + at)));
         const auto gradient = [&](int i) {
             const float error = place_of<DEPTH>(label[i], first) == plane ? at_label[i] : ys[i];
-            return labelling.ignores(label[i]) ? 0.0f : scale * error;
+            return ignored[i] ? 0.0f : scale * error;
         };
         store(dx + at, generate<SPAN>(gradient));
     });
