@@ -389,7 +389,7 @@ START_TEST(arguments_round_to_16_bits_as_elements_do) {
         const double values[] = {low,        tie,         nextafter(tie, 0), nextafter(tie, 2 * tie),
                                  low * 1e30, low * 1e-30, low * 1.001};
         for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-            if (ft_narrow_real((ft_value){.f64 = values[i]}, dtype_fraction_bits(dtype)) !=
+            if (ft_narrow_real((ft_value){.f64 = values[i]}, dtype == DTYPE_F16 ? 10 : 7) !=
                 element_encode(dtype, values[i]))
                 ck_abort_msg("%a as %s", values[i], dtype_name(dtype));
     }

@@ -166,7 +166,7 @@ static GPtrArray *random_answers(Checker *checker, const Op *op, Dtype dtype) {
         g_autoptr(Answer) answer = !error && probe_random(op, dtype, seed, &probe.call, &error)
                                        ? checker_answer(checker, &probe, bench, &error)
                                        : NULL;
-        assert_no_error(error);
+        ck_assert_msg(answer, "%.3000s", error ? error->message : "");
         if (!answer->refusal) g_ptr_array_add(answers, g_steal_pointer(&answer));
     }
     ck_assert_int_eq(answers->len, RANDOM_CALLS);
@@ -177,7 +177,7 @@ START_TEST(every_valid_call_gets_a_right_answer) {
     g_autoptr(GPtrArray) names = list_ops();
     g_autoptr(GError) error = NULL;
     g_autoptr(Op) op = driver_open(test_device(), &error) ? op_load(names->pdata[_i], &error) : NULL;
-    assert_no_error(error);
+    ck_assert_msg(op, "%s", error ? error->message : "");
     if (op->uses_nvcc) require_tool("nvcc");
     g_autoptr(Checker) checker = checker_new(DEFAULT_SEED);
     g_autoptr(GPtrArray) answers = random_answers(checker, op, op->dtypes[g_str_hash(op->name) % op->dtype_count]);

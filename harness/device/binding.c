@@ -94,6 +94,12 @@ static char *launch_signature(const Variant *variant, const Launch *launch, GErr
     return g_string_free(g_steal_pointer(&signature), FALSE);
 }
 
+static bool may_be_nonzero(const Op *op, Expr expr) {
+    const Node *node = op_node(op, expr);
+    if (node->kind == NODE_LET) return may_be_nonzero(op, node->operands[0]);
+    return node->kind != NODE_CONSTANT || node->constant.i64 != 0;
+}
+
 static const void *image_of(GBytes *bytes) {
     return bytes && g_bytes_get_size(bytes) ? g_bytes_get_data(bytes, NULL) : NULL;
 }
@@ -117,8 +123,8 @@ ft_binary *bindings_new(const Variant *variant, GError **error) {
         const Kernel *kernel = &binary->kernels[launch->kernel];
         const char *signature = launch_signature(variant, launch, error);
         if (!signature) return NULL;
-        list[bound->binding_count++] =
-            (ft_binding){kernel->symbol, signature, most_threads(kernel), kernel->shared_bytes};
+        list[bound->binding_count++] = (ft_binding){kernel->symbol, signature, most_threads(kernel),
+                                                    kernel->shared_bytes, may_be_nonzero(op, launch->shared)};
     }
     return g_steal_pointer(&bound);
 }

@@ -19,7 +19,7 @@
     X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphExecDestroy) X(cuGraphDestroy) \
     X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventElapsedTime) X(cuEventDestroy) \
     X(cuLibraryLoadData) X(cuLibraryUnload) X(cuLibraryGetKernel) X(cuLibraryGetGlobal) X(cuKernelSetAttribute) \
-    X(cuLaunchKernel)
+    X(cuKernelGetAttribute) X(cuLaunchKernel)
 // clang-format on
 
 /* A pointer to a function of a library that is loaded with dlopen, under the function's own name. */

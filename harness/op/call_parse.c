@@ -116,7 +116,7 @@ static bool set_other_dims(Call *call, GError **error) {
 
     int missing = -1;
     for (int i = op->dim_count - 1; i >= 0; i--)
-        if (!(known >> i & 1) && (missing < 0 || !op->dims[i].fallback)) missing = i;
+        if (call->dims[i] == DIM_UNKNOWN && (missing < 0 || !op->dims[i].fallback)) missing = i;
     return missing < 0 || fail_input(error, "%s needs a value for the dim %s", op->name, op->dims[missing].name);
 }
 

@@ -61,6 +61,7 @@ typedef struct {
     const char *symbol;
     const char *signature; /* NULL if the symbol is not a kernel */
     int max_threads, shared_bytes;
+    bool has_dynamic_shared;
 } ft_binding;
 
 typedef struct {
@@ -238,19 +239,26 @@ FT_INLINE bool ft_scratch_suits(const ft_plan *plan, size_t bytes) {
 
 /* Loading and executing. */
 
+/* Opting in once, to all the shared memory there is, leaves nothing for a launch to do or for threads to race on. The
+ * driver is asked for the static part, which may differ from the assembler's figure where it has compiled the PTX. */
+FT_INLINE CUresult ft_find_kernel(CUkernel *kernel, CUlibrary library, const ft_binding *binding, CUdevice device,
+                                  int shared_bytes) {
+    int static_bytes = 0;
+    CUresult result = FT_DRIVER(cuLibraryGetKernel)(kernel, library, binding->symbol);
+    if (result == CUDA_SUCCESS)
+        result = FT_DRIVER(cuKernelGetAttribute)(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, *kernel, device);
+    if (result != CUDA_SUCCESS || !binding->has_dynamic_shared) return result;
+    return FT_DRIVER(cuKernelSetAttribute)(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes - static_bytes,
+                                           *kernel, device);
+}
+
 FT_INLINE CUresult ft_module_open_image(ft_module *module, const ft_binary *binary, const void *image, CUdevice device,
                                         int shared_bytes) {
     CUresult result = FT_DRIVER(cuLibraryLoadData)(&module->library, image, NULL, NULL, 0, NULL, NULL, 0);
     if (result != CUDA_SUCCESS) return result;
-    for (int i = 0; i < binary->binding_count && result == CUDA_SUCCESS; i++) {
-        const ft_binding *binding = &binary->bindings[i];
-        if (!binding->signature) continue;
-        result = FT_DRIVER(cuLibraryGetKernel)(&module->kernels[i], module->library, binding->symbol);
-        /* Opting in once, to all there is, leaves nothing for a launch to do or for threads to race on. */
-        if (result == CUDA_SUCCESS)
-            result = FT_DRIVER(cuKernelSetAttribute)(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                                     shared_bytes - binding->shared_bytes, module->kernels[i], device);
-    }
+    for (int i = 0; i < binary->binding_count && result == CUDA_SUCCESS; i++)
+        if (binary->bindings[i].signature)
+            result = ft_find_kernel(&module->kernels[i], module->library, &binary->bindings[i], device, shared_bytes);
     if (result != CUDA_SUCCESS) FT_DRIVER(cuLibraryUnload)(module->library);
     return result;
 }

@@ -103,9 +103,9 @@ static const char *write_image(Writer *writer, GHashTable *images, GBytes *bytes
 static void write_bindings(Writer *writer, const char *name, const ft_binary *binary) {
     text_line(writer->out, 0, "static const ft_binding %s[] = {", name);
     for (const ft_binding *binding = binary->bindings; binding < binary->bindings + binary->binding_count; binding++)
-        text_line(writer->out, 1, "{%s, %s, %d, %d},", writer_keep(writer, c_string(binding->symbol)),
+        text_line(writer->out, 1, "{%s, %s, %d, %d, %s},", writer_keep(writer, c_string(binding->symbol)),
                   binding->signature ? writer_keep(writer, c_string(binding->signature)) : "NULL", binding->max_threads,
-                  binding->shared_bytes);
+                  binding->shared_bytes, binding->has_dynamic_shared ? "true" : "false");
     text_line(writer->out, 0, "};");
 }
 
