@@ -7,7 +7,7 @@ void reference(const ft_args *args) {
 
     for (int64_t i = 0; i < output_count(&pooling); i++) {
         const Window window = window_of(&pooling, i);
-        if (window.cells == 0) continue;
+        if (is_empty(&window)) continue;
         y[i] = pooling.kind == KIND_MAX ? x[find_maximum(&pooling, &window, x)]
                                         : power_sum(&pooling, &window, x) / divisor(&pooling, &window);
     }

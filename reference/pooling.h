@@ -85,6 +85,8 @@ static inline Window window_of(const Pooling *pooling, int64_t position) {
     return window;
 }
 
+static inline bool is_empty(const Window *window) { return !window->d.cells || !window->h.cells || !window->w.cells; }
+
 /* The position in x of a window's cell, counting in d, h, w order. */
 static inline int64_t cell_of(const Pooling *pooling, const Window *window, int64_t cell) {
     const int64_t w = window->w.first + peel(&cell, window->w.cells);

@@ -16,7 +16,7 @@ void reference(const ft_args *args) {
 
     for (int64_t i = 0; i < output_count(&pooling); i++) {
         const Window window = window_of(&pooling, i);
-        if (window.cells == 0) continue;
+        if (is_empty(&window)) continue;
         if (pooling.kind == KIND_MAX)
             dx[find_maximum(&pooling, &window, x)] += dy[i];
         else

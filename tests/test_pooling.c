@@ -1,4 +1,4 @@
-/* The catalogue's test takes variants from the benchmark shapes, which leave most of pooling's specialised code out. */
+/* The catalogue's test takes only a few variants of each op, which leave most of pooling's specialised code out. */
 #include "tests/support/support.h"
 
 #define WINDOW(k, s, p) \
