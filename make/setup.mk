@@ -6,6 +6,7 @@ NEEDS_sweep := sweep
 NEEDS_test := test
 NEEDS_bench := test peers
 NEEDS_pack := test
+NEEDS_dist := test
 NEEDS_counts := test
 $(foreach goal,lint lint-format lint-shell lint-python lint-manifests tidy format,$(eval NEEDS_$(goal) := lint))
 NEEDS := $(or $(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS_$(goal)))),build)
@@ -13,7 +14,7 @@ NEEDS := $(or $(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS_$(goal)))),build)
 # Naming another toolkit sets up again.
 READY := build/setup/$(subst $() ,-,$(NEEDS))$(subst /,-,$(CUDA)).mk
 
-ifneq ($(MAKECMDGOALS),clean)
+ifneq ($(filter-out clean uninstall,$(or $(MAKECMDGOALS),all)),)
 include $(READY)
 endif
 

@@ -3,10 +3,13 @@
 #
 #     scripts/setup.sh build|sweep|test|lint|peers
 #
+# In the folder of an installed or unpacked program, `setup.sh cuda` fetches just a toolkit for it.
+#
 # Debian's packages go into the system. All else goes into .toolchain/, from PyPI.
 set -euo pipefail
 
 readonly toolchain=$PWD/.toolchain
+readonly fetched_toolkit=$toolchain/cuda/nvidia/cu13
 
 # 13.0 and no newer, so that the 580 drivers can load its PTX.
 readonly nvrtc_packages=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
@@ -74,6 +77,11 @@ make_environment() {
 
 has_nvrtc() { [[ -f $1/include/cuda.h && -f $1/lib64/libnvrtc.so.13 ]]; }
 
+fetch_toolkit() {
+    unpack cuda "${nvrtc_packages[@]}"
+    ln -sfn lib "$fetched_toolkit/lib64"
+}
+
 set_up_build() {
     local toolkit=${CUDA:?} needs=(cc:build-essential pkg-config:pkg-config glib-2.0.pc:libglib2.0-dev
         jansson.pc:libjansson-dev sqlite3.pc:libsqlite3-dev libxxhash.pc:libxxhash-dev zlib.pc:zlib1g-dev)
@@ -82,9 +90,8 @@ set_up_build() {
 
     if ! has_nvrtc "$toolkit"; then
         echo "no CUDA 13 toolkit in $toolkit; using .toolchain/cuda"
-        unpack cuda "${nvrtc_packages[@]}"
-        toolkit=$toolchain/cuda/nvidia/cu13
-        ln -sfn lib "$toolkit/lib64"
+        fetch_toolkit
+        toolkit=$fetched_toolkit
     fi
     [[ -f $toolkit/include/nvml.h ]] || unpack nvml "$nvml_package"
     mkdir -p build
@@ -103,8 +110,12 @@ peers)
     set_up_build g++:g++ ensurepip.py:python3-venv
     make_environment peers "${peer_packages[@]}"
     ;;
+cuda)
+    fetch_toolkit
+    ln -sfnr "$fetched_toolkit" cuda
+    ;;
 *)
-    echo "usage: scripts/setup.sh build|sweep|test|lint|peers" >&2
+    echo "usage: scripts/setup.sh build|sweep|test|lint|peers|cuda" >&2
     exit 2
     ;;
 esac

@@ -3,6 +3,12 @@
 #include <glib.h>
 
 char *home_path(const char *relative) {
+    const char *toolkit = g_getenv("FUSETUNE_CUDA");
+    if (toolkit && *toolkit && g_str_has_prefix(relative, "cuda/")) {
+        g_autofree char *path = g_build_filename(toolkit, relative + strlen("cuda/"), NULL);
+        return g_canonicalize_filename(path, NULL);
+    }
+
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(program ? program : ".");
     return g_build_filename(folder, relative, NULL);

@@ -2,7 +2,7 @@
  *
  *     share/   kernels/, reference/, examples/, include/, harness/ and scripts/
  *     sim/     the simulator
- *     cuda/    the CUDA toolkit, or the parts of it that set-up fetched
+ *     cuda/    the CUDA toolkit, or the parts of it that set-up fetched; $FUSETUNE_CUDA names another
  */
 #ifndef HARNESS_BASE_HOME_H
 #define HARNESS_BASE_HOME_H

@@ -28,14 +28,14 @@ static bool run(const Options *options, ExitCode *code, GError **error) {
 }
 
 static const Option OPTIONS[] = {
-    {"all", NULL, option_flag, &scope.all, .help = "Check every legal variant"},
+    {"all", NULL, option_flag, &scope.all, .help = "check every legal variant"},
     {"spread", "N", option_count, &scope.spread,
-     .help = "Check N variants of each op and precision, the default first (6)"},
+     .help = "check N variants of each op and precision, the default first (6)"},
     {"pattern", "NAME", read_pattern, &scope.patterns,
-     .help = "Check only this input pattern, at exactly the given shapes: normal, plus, minus, large, tiny or special",
+     .help = "check only this input pattern, at exactly the given shapes: normal, plus, minus, large, tiny or special",
      .repeats = true},
     {"large", NULL, option_flag, &scope.large,
-     .help = "Check on tensors of more than 2^31 and more than 2^32 elements"},
+     .help = "check on tensors of more than 2^31 and more than 2^32 elements"},
     {0},
 };
 

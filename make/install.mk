@@ -1,0 +1,23 @@
+# make install, make uninstall and make dist (docs/install.md).
+
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/.*FUSETUNE_VERSION "\(.*\)"/\1/p' tuner/cli/version.h)
+RELEASE := fusetune-$(VERSION)-$(shell uname -m)
+
+build/fusetune.1: build/fusetune scripts/man-page.sh
+	@scripts/man-page.sh $< >$@
+
+.PHONY: install uninstall dist
+install: all build/fusetune.1
+	@scripts/install.sh add '$(DESTDIR)$(PREFIX)' build/fusetune $(SHARED_FOLDERS)
+
+uninstall:
+	@scripts/install.sh remove '$(DESTDIR)$(PREFIX)'
+
+# The archive's program needs only glibc. It holds no toolkit, and looks for one in the usual place.
+dist: all build/fusetune.1 build/packed/fusetune
+	@rm -rf build/dist && CUDA_LINK=/usr/local/cuda scripts/install.sh add build/dist/$(RELEASE) build/packed/fusetune \
+		$(SHARED_FOLDERS)
+	@tar -C build/dist --owner=0 --group=0 -czf build/$(RELEASE).tar.gz $(RELEASE) && echo build/$(RELEASE).tar.gz
+
+TEST_NEEDS += build/fusetune.1 build/packed/fusetune
