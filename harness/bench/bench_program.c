@@ -1,5 +1,6 @@
 /* The part of bench.h that concerns variants: their journey to the worker, where they stay loaded, and their launch. */
 #include "harness/bench/bench.h"
+#include "harness/op/part.h"
 
 enum { PROGRAMS_KEPT = 64 };
 
@@ -31,6 +32,18 @@ void message_put_variant(Message *message, const Variant *variant) {
     message_put(message, variant, sizeof *variant);
     message_put_bytes(message, packed);
     message_put_op(message, variant->op);
+    for (int part = 0; part < variant->op->part_count; part++) {
+        const Config own = part_config(variant->op, variant->dtype, &variant->config, part);
+        message_put(message, &own, sizeof own);
+    }
+}
+
+static void take_parts(Message *message, Variant *variant) {
+    for (int part = 0; part < variant->op->part_count; part++) {
+        Config own;
+        message_take(message, &own, sizeof own);
+        part_set_config(variant->op, variant->dtype, &variant->config, part, &own);
+    }
 }
 
 static Loaded *remove_loaded(Id key) {
@@ -60,6 +73,7 @@ const Program *message_take_program(Message *message, Outcome *outcome) {
     message_take(message, &variant, sizeof variant);
     GBytes *packed = message_take_bytes(message);
     variant.op = message_take_op(message, &error);
+    if (variant.op) take_parts(message, &variant);
 
     Loaded *loaded = remove_loaded(key);
     if (!loaded && variant.op) loaded = load(key, &variant, packed, &error);

@@ -67,9 +67,7 @@ bool count_job(const Job *job, const Call *call, Profile *profile, Outcome *outc
     *profile =
         (Profile){.counts = sum_launches(launches, count), .launches = (int)count, .bytes_min = call_bytes(call)};
     const Binary *binary = program_variant(job->program)->binary;
-    for (int i = 0; i < binary->kernel_count; i++) {
-        profile->registers = MAX(profile->registers, binary->kernels[i].registers);
-        profile->spill_bytes = MAX(profile->spill_bytes, binary->kernels[i].spill_bytes);
-    }
+    profile->registers = binary_registers(binary);
+    profile->spill_bytes = binary_spill_bytes(binary);
     return true;
 }

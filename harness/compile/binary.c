@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#include "harness/op/part.h"
+
+/* NOLINTBEGIN(misc-no-recursion): a piece has no pieces */
+
 /* Packed, a binary is its JSON, its cubin and its PTX. */
 #define PACKED_TYPE "(sayay)"
 
@@ -15,6 +19,7 @@ static void binary_clear(void *data) {
     Binary *binary = data;
     for (int i = 0; i < binary->kernel_count; i++) g_free(binary->kernels[i].symbol);
     for (int i = 0; i < MAX_TENSORS; i++) g_free(binary->symbols[i]);
+    for (int i = 0; i < binary->piece_count; i++) binary_unref(binary->pieces[i]);
     g_free(binary->kernels);
     g_free(binary->compiler);
     g_free(binary->failure);
@@ -24,6 +29,41 @@ static void binary_clear(void *data) {
 
 void binary_unref(Binary *binary) {
     if (binary) g_atomic_rc_box_release_full(binary, binary_clear);
+}
+
+int binary_registers(const Binary *binary) {
+    int most = 0;
+    for (int i = 0; i < binary->kernel_count; i++) most = MAX(most, binary->kernels[i].registers);
+    for (int i = 0; i < binary->piece_count; i++) most = MAX(most, binary_registers(binary->pieces[i]));
+    return most;
+}
+
+int binary_spill_bytes(const Binary *binary) {
+    int most = 0;
+    for (int i = 0; i < binary->kernel_count; i++) most = MAX(most, binary->kernels[i].spill_bytes);
+    for (int i = 0; i < binary->piece_count; i++) most = MAX(most, binary_spill_bytes(binary->pieces[i]));
+    return most;
+}
+
+Variant variant_piece(const Variant *variant, int piece) {
+    const Pieces pieces = pieces_of(variant->op, variant->dtype, &variant->config);
+    return (Variant){pieces.ops[piece], variant->dtype, pieces.configs[piece], variant->binary->pieces[piece]};
+}
+
+/* A piece is packed whole, with a checksum, since it will be shipped. */
+static json_t *piece_json(const Binary *piece) {
+    g_autoptr(GBytes) packed = binary_pack(piece);
+    g_autofree char *text = g_base64_encode(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    return json_pack("[ss]", id_of_text(text).hex, text);
+}
+
+static Binary *piece_from_json(json_t *pair) {
+    const char *checksum = NULL, *text = NULL;
+    if (json_unpack(pair, "[ss]", &checksum, &text) != 0 || strcmp(checksum, id_of_text(text).hex) != 0) return NULL;
+    size_t size = 0;
+    void *data = g_base64_decode(text, &size);
+    g_autoptr(GBytes) packed = g_bytes_new_take(data, size);
+    return binary_unpack(packed);
 }
 
 static json_t *kernel_json(const Kernel *kernel) {
@@ -40,9 +80,11 @@ json_t *binary_json(const Binary *binary) {
     for (int i = 0; i < binary->kernel_count; i++) json_array_append_new(kernels, kernel_json(&binary->kernels[i]));
     for (int i = 0; i < MAX_TENSORS; i++)
         if (binary->symbols[i]) json_array_append_new(symbols, json_pack("[is]", i, binary->symbols[i]));
-    return json_pack("{ss ss ss si ss* ss* so so}", "id", binary->id.hex, "sources", binary->sources.hex, "build",
+    json_t *pieces = binary->piece_count ? json_array() : NULL;
+    for (int i = 0; i < binary->piece_count; i++) json_array_append_new(pieces, piece_json(binary->pieces[i]));
+    return json_pack("{ss ss ss si ss* ss* so so so*}", "id", binary->id.hex, "sources", binary->sources.hex, "build",
                      binary->build.hex, "arch", binary->arch, "compiler", binary->compiler, "failure", binary->failure,
-                     "kernels", kernels, "symbols", symbols);
+                     "kernels", kernels, "symbols", symbols, "pieces", pieces);
 }
 
 static bool param_from_json(json_t *pair, KernelParam *param) {
@@ -107,6 +149,12 @@ Binary *binary_from_json(const json_t *object, GBytes *cubin, GBytes *ptx) {
         if (!kernel_from_json(json_array_get(kernels, i), &binary->kernels[i])) return NULL;
     for (size_t i = 0; i < json_array_size(symbols); i++)
         if (!symbol_from_json(json_array_get(symbols, i), binary)) return NULL;
+    const json_t *pieces = json_object_get(object, "pieces");
+    binary->piece_count = (int)MIN(json_array_size(pieces), MAX_PARTS);
+    for (int i = 0; i < binary->piece_count; i++) {
+        binary->pieces[i] = piece_from_json(json_array_get(pieces, i));
+        if (!binary->pieces[i]) return NULL;
+    }
     return g_steal_pointer(&binary);
 }
 
@@ -138,3 +186,4 @@ Binary *binary_unpack(GBytes *bytes) {
     g_autoptr(GBytes) cubin = variant_bytes(cubin_part), ptx = variant_bytes(ptx_part);
     return object ? binary_from_json(object, cubin, ptx) : NULL;
 }
+/* NOLINTEND(misc-no-recursion) */

@@ -20,7 +20,8 @@ typedef struct {
     int max_threads; /* from its launch bounds, or 0 */
 } Kernel;
 
-typedef struct {
+/* For a composed op, the ids cover its pieces too. */
+typedef struct Binary {
     Id id;      /* of the code alone: a comment or an unused macro does not change it */
     Id build;   /* of the manifest, the sources with their includes, the compiler, its flags and the config */
     Id sources; /* compile_sources_id of the text that was compiled */
@@ -31,7 +32,9 @@ typedef struct {
     GBytes *ptx;     /* ends with a NUL */
     Kernel *kernels; /* in the order of the design's `kernels` */
     int kernel_count;
-    char *symbols[MAX_TENSORS]; /* the name in the binary of each tensor's "symbol" */
+    char *symbols[MAX_TENSORS];       /* the name in the binary of each tensor's "symbol" */
+    struct Binary *pieces[MAX_PARTS]; /* in the order of pieces_of */
+    int piece_count;
 } Binary;
 
 Binary *binary_new(void); /* all zeros, for its maker to fill in */
@@ -39,11 +42,15 @@ Binary *binary_ref(Binary *binary);
 void binary_unref(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_unref)
 
+/* The most of any kernel, those of its pieces included. */
+int binary_registers(const Binary *binary);
+int binary_spill_bytes(const Binary *binary);
+
 /* All of it as bytes, for the cache and the worker. Unpacking gives NULL for damaged bytes. */
 GBytes *binary_pack(const Binary *binary);
 Binary *binary_unpack(GBytes *bytes);
 
-/* All but the cubin and the PTX as JSON, which a store keeps beside those two. */
+/* All but its own cubin and PTX as JSON, which a store keeps beside those two. */
 json_t *binary_json(const Binary *binary);
 Binary *binary_from_json(const json_t *object, GBytes *cubin, GBytes *ptx); /* NULL if damaged */
 
@@ -55,5 +62,8 @@ typedef struct {
     Config config;
     Binary *binary;
 } Variant;
+
+/* One of a composed variant's pieces, as a variant that borrows its binary. */
+Variant variant_piece(const Variant *variant, int piece);
 
 #endif

@@ -6,6 +6,7 @@
 #include "harness/compile/prelude.h"
 #include "harness/compile/report.h"
 #include "harness/compile/text.h"
+#include "harness/op/part.h"
 
 enum { DEFAULT_DEADLINE_SECONDS = 300 };
 
@@ -143,7 +144,7 @@ static Id build_id(const Job *job, const Variant *variant) {
 }
 
 /* `job`, if there is one, has read its own source already, and that reading counts. */
-static bool sources_id(const Op *op, const Job *job, Id *id, GError **error) {
+static bool own_sources_id(const Op *op, const Job *job, Id *id, GError **error) {
     g_autofree char *folder = g_path_get_dirname(op->path);
     *id = id_of_text(op->text);
     for (int i = 0; i < op->design_count; i++) {
@@ -156,6 +157,19 @@ static bool sources_id(const Op *op, const Job *job, Id *id, GError **error) {
     return true;
 }
 
+static bool extend_by_uses(const Op *op, Id *id, GError **error) {
+    for (int i = 0; i < op->use_count; i++) {
+        Id used;
+        if (!own_sources_id(op->uses[i], NULL, &used, error)) return false;
+        *id = id_extend_text(*id, used.hex);
+    }
+    return true;
+}
+
+static bool sources_id(const Op *op, const Job *job, Id *id, GError **error) {
+    return own_sources_id(op, job, id, error) && extend_by_uses(op, id, error);
+}
+
 static void unit_add_option(Unit *unit, const char *option) {
     const guint count = g_strv_length(unit->options);
     unit->options = g_renew(char *, unit->options, count + 2);
@@ -163,7 +177,8 @@ static void unit_add_option(Unit *unit, const char *option) {
     unit->options[count + 1] = NULL;
 }
 
-Binary *compile_variant(const Op *op, Dtype dtype, const Config *config, int arch, CompileMode mode, GError **error) {
+static Binary *compile_own(const Op *op, Dtype dtype, const Config *config, int arch, CompileMode mode,
+                           GError **error) {
     const Variant variant = {op, dtype, *config, NULL};
     g_auto(Job) job = {0};
     Id sources;
@@ -179,6 +194,25 @@ Binary *compile_variant(const Op *op, Dtype dtype, const Config *config, int arc
     binary->sources = sources;
     g_atomic_int_add(&variants_compiled, job.compiled);
     return binary;
+}
+
+/* Takes over the piece. Its design is part of its code, as that says which kernel each step launches. */
+static void add_piece(Binary *binary, const Op *op, const Config *config, Binary *piece) {
+    binary->pieces[binary->piece_count++] = piece;
+    binary->id = id_extend(id_extend_text(binary->id, piece->id.hex), &config->design, sizeof config->design);
+    if (piece->failure) binary->failure = g_strdup_printf("in %s, which it uses:\n%s", op->name, piece->failure);
+}
+
+Binary *compile_variant(const Op *op, Dtype dtype, const Config *config, int arch, CompileMode mode, GError **error) {
+    g_autoptr(Binary) binary = compile_own(op, dtype, config, arch, mode, error);
+    if (!binary || !extend_by_uses(op, &binary->build, error)) return NULL;
+    const Pieces pieces = pieces_of(op, dtype, config);
+    for (int i = 0; i < pieces.count && !binary->failure; i++) {
+        Binary *piece = compile_own(pieces.ops[i], dtype, &pieces.configs[i], arch, mode, error);
+        if (!piece) return NULL;
+        add_piece(binary, pieces.ops[i], &pieces.configs[i], piece);
+    }
+    return g_steal_pointer(&binary);
 }
 
 Binary *compile_source(const char *path, const char *const *macros, const char *const *kernel_names, int arch,
@@ -211,7 +245,7 @@ bool compile_build_id(const Op *op, Dtype dtype, const Config *config, int arch,
     g_auto(Job) job = {0};
     if (!job_prepare(&job, &variant, arch, error)) return false;
     *id = build_id(&job, &variant);
-    return true;
+    return extend_by_uses(op, id, error);
 }
 
 bool compile_sources_id(const Op *op, Id *id, GError **error) { return sources_id(op, NULL, id, error); }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/op/logic.h"
+#include "harness/op/part.h"
 
 enum { WARP_THREADS = 32, PARTITIONS = 4, PARTITION_REGISTERS = 16384, REGISTER_GRAIN = 8, WIDEST_ALIGN = 16 };
 
@@ -104,34 +105,49 @@ static const void *image_of(GBytes *bytes) {
     return bytes && g_bytes_get_size(bytes) ? g_bytes_get_data(bytes, NULL) : NULL;
 }
 
-ft_binary *bindings_new(const Variant *variant, GError **error) {
+static bool bind_own(const Variant *variant, ft_binary *bound, GError **error) {
     const Op *op = variant->op;
     const Binary *binary = variant->binary;
     const DesignLogic *logic = &op->logic->designs[variant->config.design];
     if (binary->failure ||
-        binary->kernel_count != (int)g_strv_length((char **)op->designs[variant->config.design].kernels)) {
-        fail_input(error, "%s: the binary does not have the kernels of its launches", op_argument(op));
-        return NULL;
-    }
+        binary->kernel_count != (int)g_strv_length((char **)op->designs[variant->config.design].kernels) ||
+        binary->piece_count != pieces_of(op, variant->dtype, &variant->config).count)
+        return fail_input(error, "%s: the binary does not have the kernels of its launches", op_argument(op));
     ft_binding *list = g_new0(ft_binding, op->logic->symbol_count + logic->launch_count);
-    g_autoptr(ft_binary) bound = g_new(ft_binary, 1);
-    *bound = (ft_binary){image_of(binary->cubin), image_of(binary->ptx), list, 0};
+    *bound = (ft_binary){image_of(binary->cubin), image_of(binary->ptx), .bindings = list};
     for (int i = 0; i < op->tensor_count; i++)
         if (op->tensors[i].symbol)
             list[bound->binding_count++].symbol = binary->symbols[i] ? binary->symbols[i] : op->tensors[i].symbol;
     for (const Launch *launch = logic->launches; launch < logic->launches + logic->launch_count; launch++) {
         const Kernel *kernel = &binary->kernels[launch->kernel];
         const char *signature = launch_signature(variant, launch, error);
-        if (!signature) return NULL;
+        if (!signature) return false;
         list[bound->binding_count++] = (ft_binding){kernel->symbol, signature, most_threads(kernel),
                                                     kernel->shared_bytes, may_be_nonzero(op, launch->shared)};
+    }
+    return true;
+}
+
+ft_binary *bindings_new(const Variant *variant, GError **error) {
+    g_autoptr(ft_binary) bound = g_new0(ft_binary, 1);
+    if (!bind_own(variant, bound, error)) return NULL;
+    ft_binary *pieces = g_new0(ft_binary, variant->binary->piece_count);
+    bound->pieces = pieces;
+    bound->piece_count = variant->binary->piece_count;
+    for (int i = 0; i < bound->piece_count; i++) {
+        const Variant piece = variant_piece(variant, i);
+        if (!bind_own(&piece, &pieces[i], error)) return NULL;
     }
     return g_steal_pointer(&bound);
 }
 
 void bindings_free(ft_binary *bindings) {
     if (!bindings) return;
-    for (int i = 0; i < bindings->binding_count; i++) g_free((void *)bindings->bindings[i].signature);
-    g_free((void *)bindings->bindings);
+    for (int piece = FT_OWN; piece < bindings->piece_count; piece++) {
+        const ft_binary *own = ft_binary_piece(bindings, piece);
+        for (int i = 0; i < own->binding_count; i++) g_free((void *)own->bindings[i].signature);
+        g_free((void *)own->bindings);
+    }
+    g_free((void *)bindings->pieces);
     g_free(bindings);
 }

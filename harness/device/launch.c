@@ -13,12 +13,14 @@ struct Program {
 };
 
 /* The simulator's model needs what only the assembler knows. */
-static void tell_resources(const Program *program) {
-    const Binary *binary = program->variant.binary;
-    for (int i = 0; i < program->bindings->binding_count; i++)
+static void tell_resources(const Program *program, int piece) {
+    const Binary *binary = piece == FT_OWN ? program->variant.binary : program->variant.binary->pieces[piece];
+    const ft_binary *bound = ft_binary_piece(program->bindings, piece);
+    const ft_module *module = ft_module_piece(&program->module, piece);
+    for (int i = 0; i < bound->binding_count; i++)
         for (const Kernel *kernel = binary->kernels; kernel < binary->kernels + binary->kernel_count; kernel++)
-            if (kernel->symbol == program->bindings->bindings[i].symbol)
-                cuda.sim->set_resources(program->module.kernels[i], kernel->registers, kernel->spill_bytes);
+            if (kernel->symbol == bound->bindings[i].symbol)
+                cuda.sim->set_resources(module->kernels[i], kernel->registers, kernel->spill_bytes);
 }
 
 Program *program_load(const Variant *variant, GError **error) {
@@ -31,7 +33,7 @@ Program *program_load(const Variant *variant, GError **error) {
     program->variant = *variant;
     program->variant.binary = binary_ref(variant->binary);
     program->bindings = g_steal_pointer(&bindings);
-    if (cuda.sim) tell_resources(program);
+    for (int piece = FT_OWN; cuda.sim && piece < program->module.piece_count; piece++) tell_resources(program, piece);
     return g_steal_pointer(&program);
 }
 
@@ -48,11 +50,12 @@ const Variant *program_variant(const Program *program) { return &program->varian
 static bool check_symbols(const Program *program, const ft_plan *plan, GError **error) {
     for (const ft_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         if (step->kind != FT_STEP_SYMBOL) continue;
-        const char *symbol = program->bindings->bindings[step->binding].symbol;
+        const char *symbol = ft_binary_piece(program->bindings, step->piece)->bindings[step->binding].symbol;
+        CUlibrary library = ft_module_piece(&program->module, step->piece)->library;
         const size_t bytes = plan->values[step->first + 1].u64;
         CUdeviceptr address = 0;
         size_t size = 0;
-        if (!DRIVER(cuLibraryGetGlobal, (&address, &size, program->module.library, symbol), error)) return false;
+        if (!DRIVER(cuLibraryGetGlobal, (&address, &size, library, symbol), error)) return false;
         if (bytes > size)
             return fail_input(
                 error, "the symbol %s holds %zu bytes, but its tensor has %zu; add a \"valid\" or \"require\" rule",

@@ -1,9 +1,9 @@
 #include "harness/op/config.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "harness/op/logic.h"
+#include "harness/op/part.h"
 #include "harness/op/plan.h"
 #include "harness/op/suggest.h"
 
@@ -81,7 +81,7 @@ static bool choose_design(const Op *op, const json_t *object, Config *config, GE
     return name ? fail_design(op, name, error) : fail_params(op, op->designs, op->design_count, object, error);
 }
 
-bool config_parse(const Call *call, const Gpu *gpu, const json_t *object, Config *config, GError **error) {
+static bool parse_own(const Call *call, const Gpu *gpu, const json_t *object, Config *config, GError **error) {
     *config = (Config){0};
     if (!choose_design(call->op, object, config, error)) return false;
     const Design *design = &call->op->designs[config->design];
@@ -91,24 +91,79 @@ bool config_parse(const Call *call, const Gpu *gpu, const json_t *object, Config
                   : !take_first_value(call, gpu, config, i, error))
             return false;
     }
-    return plan_load(call->op, error);
+    return true;
+}
+
+/* Moves the keys PART.KEY out of `rest`. */
+static json_t *take_part(json_t *rest, const char *part) {
+    g_autofree char *prefix = g_strconcat(part, ".", NULL);
+    json_t *own = json_object(), *value = NULL;
+    const char *key = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(rest, next, key, value) {
+        if (!g_str_has_prefix(key, prefix)) continue;
+        json_object_set(own, key + strlen(prefix), value);
+        json_object_del(rest, key);
+    }
+    return own;
+}
+
+static bool parse_parts(const Call *call, const Gpu *gpu, const json_t *object, Config *config, GError **error) {
+    const Op *op = call->op;
+    g_autoptr(json_t) rest = json_deep_copy(object);
+    *config = (Config){0};
+    for (int part = 0; part < op->part_count; part++) {
+        g_autoptr(json_t) given = take_part(rest, op->parts[part].name);
+        if (json_object_size(given) == 0) continue;
+        Call inner;
+        Config own;
+        part_call(call, part, &inner);
+        if (!parse_own(&inner, gpu, given, &own, error)) return false;
+        part_set_config(op, call->dtype, config, part, &own);
+    }
+    return json_object_size(rest) == 0 ||
+           fail_input(error, "%s has no param '%s'; it takes those of its steps, as %s.PARAM", op->name,
+                      json_object_iter_key(json_object_iter(rest)), op->parts[0].name);
+}
+
+bool config_parse(const Call *call, const Gpu *gpu, const json_t *object, Config *config, GError **error) {
+    return (call->op->part_count ? parse_parts : parse_own)(call, gpu, object, config, error) &&
+           plan_load(call->op, error);
+}
+
+static void add_values(json_t *object, const char *prefix, const Op *op, const Config *config) {
+    const Design *design = &op->designs[config->design];
+    g_autofree char *design_key = g_strconcat(prefix, "design", NULL);
+    if (design->name) json_object_set_new(object, design_key, json_string(design->name));
+    for (int i = 0; i < design->param_count; i++) {
+        g_autofree char *key = g_strconcat(prefix, design->params[i], NULL);
+        json_object_set_new(object, key, json_integer(config->values[i]));
+    }
 }
 
 json_t *config_json(const Op *op, const Config *config) {
-    const Design *design = &op->designs[config->design];
     json_t *object = json_object();
-    if (design->name) json_object_set_new(object, "design", json_string(design->name));
-    for (int i = 0; i < design->param_count; i++)
-        json_object_set_new(object, design->params[i], json_integer(config->values[i]));
+    add_values(object, "", op, config);
+    for (int part = 0; part < op->part_count; part++) {
+        const Config *own = part_given_config(config, part);
+        g_autofree char *prefix = g_strconcat(op->parts[part].name, ".", NULL);
+        if (own) add_values(object, prefix, op->parts[part].op, own);
+    }
     return object;
 }
 
 char *config_describe(const Op *op, const Config *config) {
-    const Design *design = &op->designs[config->design];
+    g_autoptr(json_t) object = config_json(op, config);
     GString *text = g_string_new(NULL);
-    if (design->name) g_string_append_printf(text, "design=%s", design->name);
-    for (int i = 0; i < design->param_count; i++)
-        g_string_append_printf(text, "%s%s=%" PRId64, text->len ? "," : "", design->params[i], config->values[i]);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (object, key, value) {
+        g_string_append_printf(text, "%s%s=", text->len ? "," : "", key);
+        if (json_is_string(value))
+            g_string_append(text, json_string_value(value));
+        else
+            g_string_append_printf(text, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    }
     return g_string_free(text, FALSE);
 }
 

@@ -5,7 +5,7 @@
 #include "harness/op/call.h"
 #include "harness/op/gpu.h"
 
-/* Unused values are 0, so that configs may be hashed and compared as bytes. */
+/* Unused values are 0, so that configs may be hashed and compared as bytes. For a composed op see part.h. */
 typedef struct {
     int64_t design;
     int64_t values[MAX_PARAMS];
@@ -15,7 +15,7 @@ bool config_default(const Op *op, Dtype dtype, Config *config, GError **error);
 
 /* Reads {"design": "NAME", "BLOCK": 128}; a number may also be a string. A param that is left out takes its first value
  * for this call. Without "design", the first design that has all the params is meant. Unknown names are bad input;
- * whether the config is legal is for plan_judge to say. */
+ * whether the config is legal is for plan_judge to say. A composed op takes those of its parts, as "PART.BLOCK". */
 bool config_parse(const Call *call, const Gpu *gpu, const json_t *object, Config *config, GError **error);
 
 /* The object that config_parse reads, and "design=NAME,BLOCK=128". */

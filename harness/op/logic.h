@@ -45,6 +45,19 @@ typedef struct {
     const char *place; /* "designs.rows.launches[0]" */
 } Launch;
 
+/* A tensor that is passed to another op. A Value that is an expression stands for none. */
+typedef struct {
+    Expr condition; /* none takes `yes` */
+    Value yes, no;
+} PartTensor;
+
+/* The arguments are in the order of the op that is called. */
+typedef struct {
+    int use, launches_before;
+    Expr when, dims[MAX_DIMS], attrs[MAX_ATTRS];
+    PartTensor tensors[MAX_TENSORS];
+} PartLogic;
+
 typedef struct {
     Expr *values;
     int value_count;
@@ -56,9 +69,11 @@ typedef struct {
     Param params[MAX_PARAMS];
     Expr align[MAX_TENSORS];
     Expr scratch_bytes[MAX_TENSORS];
+    Dtype scratch_dtypes[MAX_TENSORS];
     Rule *rules;
     Launch *launches;
     int scratch_count, rule_count, launch_count;
+    int most_steps, most_values; /* in a plan, with those of its parts */
 } DesignLogic;
 
 struct Logic {
@@ -73,6 +88,8 @@ struct Logic {
     Expr bytes, passes, flops;
     Expr large[MAX_DIMS]; /* `elements` is their param 0 */
     DesignLogic *designs;
+    PartLogic *parts;
+    const char **use_names;
     const char *argument;
 
     /* The compiled plan, which plan_load sets. */

@@ -10,9 +10,9 @@ enum { MAX_STRINGS = 256, MAX_CALLS = 4096 };
 static const char reference_mark[] = "#reference";
 
 static const char *const top_keys[] = {
-    "$schema", "name",   "doc",    "source",  "reference", "dtypes",   "dims",    "attrs",  "tensors",
-    "valid",   "let",    "params", "require", "launches",  "designs",  "shapes",  "checks", "large",
-    "bytes",   "passes", "flops",  "split",   "atomics",   "compiler", "include", "flags",  NULL,
+    "$schema", "name",   "doc",     "source",   "reference", "dtypes", "dims",   "attrs", "tensors", "valid",
+    "let",     "params", "require", "launches", "designs",   "shapes", "checks", "large", "bytes",   "passes",
+    "flops",   "split",  "atomics", "compiler", "include",   "flags",  "uses",   NULL,
 };
 
 static const char *syntax_hint(const char *text, const json_error_t *failure) {
@@ -34,7 +34,7 @@ static json_t *parse_json(const char *text, GError **error) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (g_str_has_prefix(text, byte_order_mark)) text += strlen(byte_order_mark);
     json_error_t failure;
-    json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &failure);
+    json_t *root = json_loadb(text, own_manifest_length(text), JSON_REJECT_DUPLICATES, &failure);
     if (!root)
         fail_input(error, "line %d, column %d: %s%s", failure.line, failure.column, failure.text,
                    syntax_hint(text, &failure));
@@ -144,6 +144,7 @@ static void read_manifest(Reader *reader, bool as_reference) {
     const Place root = {.value = logic->manifest};
     read_object(reader, root, top_keys);
     read_settings(reader, &root);
+    if (!as_reference) read_uses(reader, &root);
     declare_arguments(reader, &root);
     Design common = {0};
     DesignLogic common_logic = {0};
@@ -172,7 +173,10 @@ static void read_manifest(Reader *reader, bool as_reference) {
     read_calls(reader, place_key(&root, "checks"));
 }
 
-static Op *op_new(const char *text, const char *path, bool as_reference, GError **error) {
+typedef enum { AS_ITSELF, AS_REFERENCE, AS_USED } Purpose;
+
+static Op *op_new(const char *text, const char *path, Purpose purpose, GError **error) {
+    const bool as_reference = purpose == AS_REFERENCE;
     g_autoptr(Op) op = g_new0(Op, 1);
     Logic *logic = op->logic = g_new0(Logic, 1);
     logic->memory = g_ptr_array_new_with_free_func(g_free);
@@ -184,14 +188,15 @@ static Op *op_new(const char *text, const char *path, bool as_reference, GError 
     g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(Name));
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(absolute);
-    Reader reader = {.op = op, .logic = logic, .pool = logic->pool, .names = names, .folder = folder};
+    Reader reader = {
+        .op = op, .logic = logic, .pool = logic->pool, .names = names, .folder = folder, .is_used = purpose == AS_USED};
     op->text = reader_keep(&reader, g_strdup(text));
     op->path = reader_keep(&reader, g_strconcat(absolute, as_reference ? reference_mark : "", NULL));
-    op->id = id_extend_text(id_of_text(op->path), text);
     logic->argument = reader_keep(&reader, g_strdup(path));
     read_manifest(&reader, as_reference);
+    op->id = id_extend_text(id_of_text(op->path), op->text);
     if (!reader.error && !op->reference && !as_reference)
-        op->reference_kernel = op_new(text, path, true, &reader.error);
+        op->reference_kernel = op_new(text, path, AS_REFERENCE, &reader.error);
     if (!reader.error) return g_steal_pointer(&op);
     g_propagate_error(error, reader.error);
     return NULL;
@@ -200,14 +205,21 @@ static Op *op_new(const char *text, const char *path, bool as_reference, GError 
 Op *op_parse(const char *text, const char *path, GError **error) {
     const bool as_reference = g_str_has_suffix(path, reference_mark);
     g_autofree char *file = g_strndup(path, strlen(path) - (as_reference ? strlen(reference_mark) : 0));
-    Op *op = op_new(text, file, as_reference, error);
+    Op *op = op_new(text, file, as_reference ? AS_REFERENCE : AS_ITSELF, error);
     if (!op) g_prefix_error(error, "%s: ", file);
+    return op;
+}
+
+Op *op_parse_used(const char *text, const char *path, GError **error) {
+    Op *op = op_new(text, path, AS_USED, error);
+    if (!op) g_prefix_error(error, "%s: ", path);
     return op;
 }
 
 void op_free(Op *op) {
     if (!op) return;
     op_free(op->reference_kernel);
+    for (int i = 0; i < op->use_count; i++) op_free(op->uses[i]);
     if (op->logic->library) dlclose(op->logic->library);
     g_mutex_clear(&op->logic->lock);
     json_decref(op->logic->manifest);

@@ -5,7 +5,7 @@
 
 #include "harness/base/file.h"
 #include "harness/base/home.h"
-#include "harness/op/logic.h"
+#include "harness/op/reader.h"
 #include "harness/op/suggest.h"
 
 enum { MAX_MANIFEST_BYTES = 1 << 20 };
@@ -39,14 +39,15 @@ char **op_catalogue(void) {
     return names;
 }
 
-static char *find_manifest(const char *argument, GError **error) {
+char *manifest_find(const char *argument, const char *folder, GError **error) {
     const bool is_name = !argument[strspn(argument, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-")];
     g_autoptr(GPtrArray) paths = is_name ? catalogue_paths(argument) : g_ptr_array_new();
     if (paths->len) return g_strdup(paths->pdata[0]);
 
-    g_autofree char *inside = g_build_filename(argument, "op.json", NULL);
+    g_autofree char *path = folder ? g_canonicalize_filename(argument, folder) : g_strdup(argument);
+    g_autofree char *inside = g_build_filename(path, "op.json", NULL);
     if (*argument && g_file_test(inside, G_FILE_TEST_EXISTS)) return g_steal_pointer(&inside);
-    if (!is_name || g_file_test(argument, G_FILE_TEST_IS_REGULAR)) return g_strdup(argument);
+    if (!is_name || g_file_test(path, G_FILE_TEST_IS_REGULAR)) return g_steal_pointer(&path);
 
     g_auto(GStrv) names = op_catalogue();
     g_autofree char *hint = suggest(argument, (const char *const *)names);
@@ -54,9 +55,8 @@ static char *find_manifest(const char *argument, GError **error) {
     return NULL;
 }
 
-Op *op_load(const char *name_or_path, GError **error) {
-    g_autofree char *path = find_manifest(name_or_path, error);
-    g_autoptr(GBytes) bytes = path ? file_read(path, MAX_MANIFEST_BYTES, error) : NULL;
+char *manifest_read(const char *path, GError **error) {
+    g_autoptr(GBytes) bytes = file_read(path, MAX_MANIFEST_BYTES, error);
     if (!bytes) return NULL;
     size_t size = 0;
     const char *text = g_bytes_get_data(bytes, &size);
@@ -64,7 +64,13 @@ Op *op_load(const char *name_or_path, GError **error) {
         fail_input(error, "%s: it has NUL bytes, so it is binary or UTF-16; a manifest is JSON in UTF-8", path);
         return NULL;
     }
-    return op_parse(size ? text : "", path, error);
+    return g_strndup(size ? text : "", size);
+}
+
+Op *op_load(const char *name_or_path, GError **error) {
+    g_autofree char *path = manifest_find(name_or_path, NULL, error);
+    g_autofree char *text = path ? manifest_read(path, error) : NULL;
+    return text ? op_parse(text, path, error) : NULL;
 }
 
 const char *op_argument(const Op *op) {
@@ -76,16 +82,23 @@ const char *op_argument(const Op *op) {
     return strcmp(folder, catalogue) == 0 && strcmp(file, own_file) == 0 ? op->name : op->logic->argument;
 }
 
-bool op_has_scratch(const Op *op) {
+static bool has_own_scratch(const Op *op) {
     for (int i = 0; i < op->design_count; i++)
         if (op->logic->designs[i].scratch_count) return true;
     return false;
+}
+
+bool op_has_scratch(const Op *op) {
+    for (int i = 0; i < op->use_count; i++)
+        if (has_own_scratch(op->uses[i])) return true;
+    return has_own_scratch(op);
 }
 
 uint64_t op_tested_tensors(const Op *op) {
     uint64_t tested = 0;
     for (Expr expr = 0; expr < (Expr)op->logic->pool->len; expr++)
         if (op_node(op, expr)->kind == NODE_HAS) tested |= 1ULL << op_node(op, expr)->index;
+    for (int i = 0; i < op->tensor_count && op->part_count; i++) tested |= (uint64_t)op->tensors[i].optional << i;
     return tested;
 }
 

@@ -10,6 +10,7 @@
 #include "harness/op/dtype.h"
 
 enum { MAX_DIMS = 16, MAX_ATTRS = 32, MAX_TENSORS = 48, MAX_PARAMS = 24, MAX_RANK = 8, MAX_SPECIALS = 16 };
+enum { MAX_PARTS = MAX_PARAMS };
 
 /* One of the manifest's expressions, by number; plan.h evaluates it. 0 stands for none. */
 typedef int Expr;
@@ -68,10 +69,17 @@ typedef struct {
 typedef struct Logic Logic;
 
 typedef struct Op Op;
+
+/* A step that calls another op (part.h). */
+typedef struct {
+    const char *name;
+    const Op *op;
+} OpPart;
+
 struct Op {
     const char *name, *doc;
     const char *path; /* of the manifest, absolute */
-    const char *text; /* the manifest itself */
+    const char *text; /* the manifest itself, followed by those of the ops that it uses */
     Id id;            /* of `path` and `text` */
 
     Dtype dtypes[DTYPE_COUNT];
@@ -81,6 +89,10 @@ struct Op {
     int split[MAX_DIMS]; /* positions in `dims` */
     Design *designs;
     int dtype_count, dim_count, attr_count, tensor_count, split_count, design_count;
+
+    Op *uses[MAX_PARTS];
+    OpPart parts[MAX_PARTS];
+    int use_count, part_count;
 
     const char *reference; /* the absolute path of the C file, or NULL */
     Op *reference_kernel;  /* or an op with the same arguments and no params that launches the reference kernel */
@@ -94,7 +106,8 @@ struct Op {
  * Compiles nothing. */
 Op *op_load(const char *name_or_path, GError **error);
 
-/* The same from a manifest's text, such as a stored one. No file is read, so the sources need not exist. */
+/* The same from a manifest's text, such as a stored one. Given an Op's `text` it reads no file, so the sources need not
+ * exist. */
 Op *op_parse(const char *text, const char *path, GError **error);
 
 void op_free(Op *op);
@@ -115,10 +128,10 @@ char *op_describe_arguments(const Op *op);
 
 bool op_has_dtype(const Op *op, Dtype dtype);
 
-/* Whether any design has a scratch tensor. */
+/* Whether any design has a scratch tensor, here or in an op that it uses. */
 bool op_has_scratch(const Op *op);
 
-/* A bit for each optional tensor that an expression asks about with has(). */
+/* A bit for each optional tensor that an expression asks about with has(), or that an op which it uses may. */
 uint64_t op_tested_tensors(const Op *op);
 
 /* Values from JSON, where a number may also be a string, and back. A u64 above 2^63 and an infinity become strings. */

@@ -93,6 +93,7 @@ static void read_scratch(Reader *reader, const Place *owner, DesignLogic *logic,
         read_object(reader, tensor, WORDS("role", "shape", "dtype"));
         reader_declare(reader, tensor, (Name){*key, NAME_SCRATCH, logic->scratch_count, .value = 0});
         const Dtype dtype = read_tensor_dtype(reader, &tensor);
+        logic->scratch_dtypes[logic->scratch_count] = dtype;
         logic->scratch_bytes[logic->scratch_count++] = read_layout(reader, &tensor, dtype, demands).bytes;
     }
 }

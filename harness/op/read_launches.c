@@ -92,18 +92,39 @@ static Launch read_launch(Reader *reader, Place place, Design *design, Demands d
     return launch;
 }
 
-void read_launches(Reader *reader, Place list, Design *design, DesignLogic *logic, Demands demands) {
-    const int symbols = reader->logic->symbol_count;
-    logic->launch_count = read_list(reader, list, FT_MAX_STEPS - symbols);
-    if (logic->launch_count == 0) reader_fail(reader, list, "expected at least one launch");
-    logic->launches = reader_allocate(reader, logic->launch_count, sizeof(Launch));
-    design->kernels = reader_allocate(reader, logic->launch_count + 1, sizeof *design->kernels);
-
-    int values = 2 * symbols;
-    for (int i = 0; i < logic->launch_count; i++) {
-        logic->launches[i] = read_launch(reader, place_item(&list, i), design, demands);
-        values += logic->launches[i].value_count;
+static void make_room_for_part(DesignLogic *logic, const Op *used) {
+    int steps = 0, values = 0;
+    for (int i = 0; i < used->design_count; i++) {
+        steps = MAX(steps, used->logic->designs[i].most_steps);
+        values = MAX(values, used->logic->designs[i].most_values);
     }
-    if (values > FT_MAX_VALUES)
-        reader_fail(reader, list, "the launches have %d arguments and fields; the limit is %d", values, FT_MAX_VALUES);
+    logic->most_steps += steps;
+    logic->most_values += values;
+}
+
+void read_launches(Reader *reader, Place list, Design *design, DesignLogic *logic, Demands demands) {
+    const int symbols = reader->logic->symbol_count, count = read_list(reader, list, FT_MAX_STEPS - symbols);
+    if (count == 0) reader_fail(reader, list, "expected at least one launch");
+    logic->launches = reader_allocate(reader, count, sizeof(Launch));
+    design->kernels = reader_allocate(reader, count + 1, sizeof *design->kernels);
+
+    logic->most_steps = symbols;
+    logic->most_values = 2 * symbols;
+    for (int i = 0; i < count; i++) {
+        const Place place = place_item(&list, i);
+        if (place_key(&place, "op").value) {
+            read_part(reader, place, logic->launch_count);
+            continue;
+        }
+        logic->launches[logic->launch_count] = read_launch(reader, place, design, demands);
+        logic->most_values += logic->launches[logic->launch_count++].value_count;
+        logic->most_steps++;
+    }
+    for (int i = 0; i < reader->op->part_count; i++) make_room_for_part(logic, reader->op->parts[i].op);
+    if (logic->most_steps > FT_MAX_STEPS)
+        reader_fail(reader, list, "with those of the ops that they call there are %d launches; the limit is %d",
+                    logic->most_steps, FT_MAX_STEPS);
+    if (logic->most_values > FT_MAX_VALUES)
+        reader_fail(reader, list, "the launches have %d arguments and fields; the limit is %d", logic->most_values,
+                    FT_MAX_VALUES);
 }

@@ -22,6 +22,7 @@ typedef struct {
     Pool *pool;
     Names *names;
     const char *folder;
+    bool is_used; /* by a composed op */
     GError *error;
 } Reader;
 
@@ -80,6 +81,7 @@ void reader_check_identifier(Reader *reader, Place place, const char *text);
 void reader_declare(Reader *reader, Place place, Name name);
 
 /* The manifest's sections, in the order in which they are read. */
+void read_uses(Reader *reader, const Place *root);
 void declare_arguments(Reader *reader, const Place *root);
 void read_params_and_lets(Reader *reader, const Place *root, const Place *owner, Design *design, DesignLogic *logic);
 void read_arguments(Reader *reader, const Place *root);
@@ -93,5 +95,16 @@ Dtype read_tensor_dtype(Reader *reader, const Place *tensor);
 Expr element_bytes(Reader *reader, Dtype dtype);
 const char *read_cpp_name(Reader *reader, Place place);
 void read_launches(Reader *reader, Place list, Design *design, DesignLogic *logic, Demands demands);
+void read_part(Reader *reader, Place place, int launches_before);
+
+/* The manifest that a name or a path stands for. A relative path starts at `folder`, unless that is NULL. */
+char *manifest_find(const char *argument, const char *folder, GError **error);
+char *manifest_read(const char *path, GError **error);
+
+/* How much of an op's text is its own manifest. */
+size_t own_manifest_length(const char *text);
+
+/* As op_parse, but refuses a composed op, so that none can come to use itself. */
+Op *op_parse_used(const char *text, const char *path, GError **error);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/op/logic.h"
+#include "harness/op/part.h"
 
 struct Translation {
     const Op *op;
@@ -260,7 +261,80 @@ static void write_launch(Translation *translation, GString *body, const Launch *
     g_string_append(body, "    }\n");
 }
 
+static const char *passed_address(Translation *translation, const Value *value) {
+    if (value->kind == VALUE_EXPR) return "0";
+    return keep(translation,
+                g_strdup_printf("%s[%d]", value->kind == VALUE_TENSOR ? "s->tensors" : "scratch", value->index));
+}
+
+static void write_part_arguments(Translation *translation, GString *body, const Op *used, const PartLogic *part) {
+    g_string_append_printf(
+        body, "        uint64_t tensors[%d];\n        int64_t dims[%d] = {0};\n        ft_value attrs[%d] = {{0}};\n",
+        used->tensor_count, MAX(used->dim_count, 1), MAX(used->attr_count, 1));
+    for (int i = 0; i < used->tensor_count; i++) {
+        const PartTensor *tensor = &part->tensors[i];
+        const char *address = passed_address(translation, &tensor->yes);
+        if (tensor->condition)
+            g_string_append_printf(body, "        tensors[%d] = (%s) ? %s : %s;\n", i,
+                                   translate_expr(translation, tensor->condition), address,
+                                   passed_address(translation, &tensor->no));
+        else
+            g_string_append_printf(body, "        tensors[%d] = %s;\n", i, address);
+    }
+    for (int i = 0; i < used->dim_count; i++)
+        g_string_append_printf(body, "        dims[%d] = %s;\n", i, translate_expr(translation, part->dims[i]));
+    for (int i = 0; i < used->attr_count; i++)
+        g_string_append_printf(body, "        attrs[%d].%s = %s;\n", i,
+                               members[op_node(translation->op, part->attrs[i])->type],
+                               translate_expr(translation, part->attrs[i]));
+}
+
+static const char *use_prefix(Translation *translation, int use) {
+    return keep(translation, g_strdup_printf("%s_use%d", translation->prefix, use));
+}
+
+/* The parts that come after this many launches. */
+static void write_parts(Translation *translation, GString *body, int launches) {
+    const Op *op = translation->op;
+    for (int i = 0; i < op->part_count; i++) {
+        const PartLogic *part = &op->logic->parts[i];
+        if (part->launches_before != launches) continue;
+        const char *prefix = use_prefix(translation, part->use);
+        g_string_append_printf(body, "    if (%s) { /* %s */\n",
+                               part->when ? translate_expr(translation, part->when) : "true", op->parts[i].name);
+        write_part_arguments(translation, body, op->parts[i].op, part);
+        g_string_append_printf(
+            body,
+            "        ft_scope part = {tensors, dims, attrs, NULL, s->element_bytes, s->sms, false};\n"
+            "        const char *refusal = %s_prepare(&part, dims);\n"
+            "        if (!refusal) refusal = ft_plan_part(plan, %s_planners, s->params + %d, &part);\n"
+            "        if (refusal) return refusal;\n    }\n",
+            prefix, prefix, planner_params_offset(op, i));
+    }
+}
+
+/* NOLINTBEGIN(misc-no-recursion): an op that is used uses no others */
+void translate_planners(Translation *translation) {
+    const Op *op = translation->op;
+    for (int i = 0; i < op->design_count; i++) translate_planner(translation, i);
+    g_string_append_printf(translation->out, "static ft_planner *const %s_planners[] __attribute__((unused)) = {",
+                           translation->prefix);
+    for (int i = 0; i < op->design_count; i++)
+        g_string_append_printf(translation->out, "%s%s_plan%d", i ? ", " : "", translation->prefix, i);
+    g_string_append(translation->out, "};\n\n");
+}
+
+static void translate_uses(Translation *translation) {
+    for (int i = 0; i < translation->op->use_count; i++) {
+        g_autoptr(Translation) used =
+            translation_new(translation->op->uses[i], use_prefix(translation, i), translation->out);
+        translate_preparer(used);
+        translate_planners(used);
+    }
+}
+
 void translate_planner(Translation *translation, int design) {
+    translate_uses(translation);
     const Op *op = translation->op;
     const DesignLogic *logic = &op->logic->designs[design];
     g_autoptr(GString) body = g_string_new(NULL);
@@ -276,8 +350,13 @@ void translate_planner(Translation *translation, int design) {
         if (op->tensors[i].symbol)
             g_string_append_printf(body, "    if (s->tensors[%d]) ft_add_symbol(plan, %d, s->tensors[%d], %s);\n", i,
                                    binding++, i, translate_expr(translation, op->logic->layouts[i].bytes));
-    g_string_append(body, "    ft_step *step;\n");
-    for (int i = 0; i < logic->launch_count; i++) write_launch(translation, body, &logic->launches[i], binding++);
+    if (logic->launch_count) g_string_append(body, "    ft_step *step;\n");
+    for (int i = 0; i < logic->launch_count; i++) {
+        write_parts(translation, body, i);
+        write_launch(translation, body, &logic->launches[i], binding++);
+    }
+    write_parts(translation, body, logic->launch_count);
     write_function_around(translation, keep(translation, g_strdup_printf("plan%d", design)),
                           ", ft_plan *__restrict plan", body);
 }
+/* NOLINTEND(misc-no-recursion) */

@@ -19,6 +19,9 @@ void translate_preparer(Translation *translation);
  * is only for configs that plan_judge has passed for some call. */
 void translate_planner(Translation *translation, int design);
 
+/* Appends the planner of every design, and PREFIX_planners, which lists them. */
+void translate_planners(Translation *translation);
+
 /* Appends PREFIX_admitsN, which has the type of an ft_validator: that planner's rules and alignments, without steps. */
 void translate_admission(Translation *translation, int design);
 

@@ -173,7 +173,8 @@ FT_INLINE int64_t ft_most_scratch(const ft_launcher *launcher, const ft_resident
     ft_plan plan;
     call->sms = resident->sms;
     for (const short *order = resident->table->choose(call); *order >= 0; order++)
-        if (!ft_plan_variant(&launcher->variants[*order], call, 0, &plan)) most = ft_max(most, plan.scratch_bytes);
+        if (!ft_plan_variant(&launcher->variants[*order], call, FT_SOME_ADDRESS, &plan))
+            most = ft_max(most, plan.scratch_bytes);
     return most;
 }
 
@@ -211,15 +212,22 @@ FT_SHARED size_t ft_scratch_needed(const ft_launcher *launcher, const ft_scope *
 }
 
 /* A lazy driver puts a kernel into a context only when that is asked for. */
+FT_INLINE CUresult ft_preload_kernels(const ft_binary *binary, const ft_module *module) {
+    CUresult result = CUDA_SUCCESS;
+    for (int i = 0; i < binary->binding_count && result == CUDA_SUCCESS; i++) {
+        CUfunction function = NULL;
+        if (binary->bindings[i].signature) result = cuKernelGetFunction(&function, module->kernels[i]);
+    }
+    return result;
+}
+
 FT_INLINE CUresult ft_preload_variant(const ft_launcher *launcher, const ft_resident *resident, int variant) {
     const int index = launcher->variants[variant].binary;
     const ft_binary *binary = &launcher->binaries[index];
     CUresult result = ft_need_binary(launcher, resident, index);
-    for (int i = 0; i < binary->binding_count && result == CUDA_SUCCESS; i++) {
-        CUfunction function = NULL;
-        if (binary->bindings[i].signature)
-            result = cuKernelGetFunction(&function, resident->slots[index].module.kernels[i]);
-    }
+    for (int piece = FT_OWN; piece < binary->piece_count && result == CUDA_SUCCESS; piece++)
+        result =
+            ft_preload_kernels(ft_binary_piece(binary, piece), ft_module_piece(&resident->slots[index].module, piece));
     return ft_explained(result, launcher->variants[variant].description);
 }
 

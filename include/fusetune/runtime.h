@@ -5,12 +5,14 @@
  *     ft_bind judges the steps against the GPU and the binary, and converts their arguments
  *     ft_execute enqueues them
  *
+ * A step that calls another op becomes that op's steps, in the same plan.
  * Nothing is enqueued until every step has passed. A refusal is a string that says why; NULL means none. */
 #ifndef FUSETUNE_RUNTIME_H
 #define FUSETUNE_RUNTIME_H
 
 #include <cuda.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "fusetune/arithmetic.h"
@@ -21,6 +23,7 @@
 #endif
 
 enum { FT_MAX_STEPS = 64, FT_MAX_VALUES = 1024, FT_SCRATCH_ALIGN = 256 };
+enum { FT_OWN = -1 };
 enum { FT_MAX_THREADS = 1024, FT_MAX_BLOCK_Z = 64, FT_MAX_GRID_YZ = 65535 };
 
 typedef enum {
@@ -30,6 +33,7 @@ typedef enum {
 
 typedef struct {
     ft_step_kind kind;
+    int piece;        /* whose step it is: FT_OWN, or a position among the binary's pieces */
     int binding;      /* its position among all the steps that its design can have */
     int first, count; /* its part of the plan's values */
     int64_t grid[3], block[3], shared_bytes;
@@ -37,9 +41,9 @@ typedef struct {
 
 /* Large, but never cleared or copied: only what a planner writes is read. */
 typedef struct {
-    uint64_t scratch; /* the buffer's address */
-    int64_t scratch_bytes;
-    int step_count, value_count;
+    uint64_t scratch;                     /* the buffer's address */
+    int64_t scratch_bytes, scratch_taken; /* the most that is ever taken, and what is now */
+    int piece, step_count, value_count;
     ft_step steps[FT_MAX_STEPS];
     ft_value values[FT_MAX_VALUES + 1]; /* the driver may read a last struct's padding */
     void *arguments[FT_MAX_VALUES];     /* from a step's `first` on, what cuLaunchKernel takes */
@@ -64,35 +68,50 @@ typedef struct {
     bool has_dynamic_shared;
 } ft_binding;
 
-typedef struct {
+typedef struct ft_binary {
     const void *cubin, *ptx; /* either may be NULL */
     const ft_binding *bindings;
     int binding_count;
+    const struct ft_binary *pieces; /* the binaries of the ops that it calls, which have no pieces themselves */
+    int piece_count;
 } ft_binary;
 
 /* A binary, loaded for one device. It serves every context there. */
-typedef struct {
+typedef struct ft_module {
     CUlibrary library;
     CUkernel kernels[FT_MAX_STEPS];
+    struct ft_module *pieces;
+    int piece_count;
 } ft_module;
+
+FT_INLINE const ft_binary *ft_binary_piece(const ft_binary *binary, int piece) {
+    return piece == FT_OWN ? binary : &binary->pieces[piece];
+}
+
+FT_INLINE const ft_module *ft_module_piece(const ft_module *module, int piece) {
+    return piece == FT_OWN ? module : &module->pieces[piece];
+}
 
 /* For planners. */
 
 FT_INLINE void ft_plan_start(ft_plan *plan, uint64_t scratch) {
     plan->scratch = scratch;
-    plan->scratch_bytes = 0;
+    plan->scratch_bytes = plan->scratch_taken = 0;
+    plan->piece = FT_OWN;
     plan->step_count = plan->value_count = 0;
 }
 
 FT_INLINE uint64_t ft_reserve(ft_scope *s, ft_plan *plan, int64_t bytes) {
-    const int64_t offset = ft_add(s, plan->scratch_bytes, FT_SCRATCH_ALIGN - 1) & -(int64_t)FT_SCRATCH_ALIGN;
-    plan->scratch_bytes = ft_add(s, offset, bytes);
+    const int64_t offset = ft_add(s, plan->scratch_taken, FT_SCRATCH_ALIGN - 1) & -(int64_t)FT_SCRATCH_ALIGN;
+    plan->scratch_taken = ft_add(s, offset, bytes);
+    plan->scratch_bytes = ft_max(plan->scratch_bytes, plan->scratch_taken);
     return plan->scratch + (uint64_t)offset;
 }
 
 FT_INLINE ft_step *ft_add_step(ft_plan *plan, ft_step_kind kind, int binding, int value_count) {
     ft_step *step = &plan->steps[plan->step_count++];
     step->kind = kind;
+    step->piece = plan->piece;
     step->binding = binding;
     step->first = plan->value_count;
     step->count = value_count;
@@ -124,6 +143,21 @@ FT_INLINE ft_value *ft_set_block(ft_plan *plan, ft_step *step, int64_t x, int64_
     step->block[2] = z;
     step->shared_bytes = shared_bytes;
     return &plan->values[step->first];
+}
+
+/* A part, which is a step that calls another op, has these params. Those of that op's variant come last. */
+enum { FT_PART_PIECE, FT_PART_DESIGN, FT_PART_PARAMS };
+
+/* Adds the steps of a valid call of another op, given that op's planner for each design. Its scratch is free again
+ * afterwards, since a stream runs one step at a time. */
+FT_INLINE const char *ft_plan_part(ft_plan *plan, ft_planner *const *planners, const int64_t *params, ft_scope *call) {
+    const int64_t taken = plan->scratch_taken;
+    call->params = params + FT_PART_PARAMS;
+    plan->piece = (int)params[FT_PART_PIECE];
+    const char *refusal = planners[params[FT_PART_DESIGN]](call, plan);
+    plan->piece = FT_OWN;
+    plan->scratch_taken = taken;
+    return refusal;
 }
 
 /* Arguments. Hosts are little-endian, so a narrow value is the low bytes of its ft_value. */
@@ -223,7 +257,7 @@ FT_INLINE const char *ft_judge_launch(const ft_step *step, int max_threads, int 
 FT_INLINE const char *ft_bind(ft_plan *plan, const ft_binary *binary, int shared_bytes) {
     for (const ft_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         if (step->kind != FT_STEP_KERNEL) continue;
-        const ft_binding *binding = &binary->bindings[step->binding];
+        const ft_binding *binding = &ft_binary_piece(binary, step->piece)->bindings[step->binding];
         const char *refusal = ft_judge_launch(step, binding->max_threads, shared_bytes - binding->shared_bytes);
         if (refusal) return refusal;
         if (!ft_bind_arguments(binding->signature, &plan->values[step->first], &plan->arguments[step->first]))
@@ -264,7 +298,7 @@ FT_INLINE CUresult ft_module_open_image(ft_module *module, const ft_binary *bina
 }
 
 /* Loads the cubin, or the PTX if the driver refuses that. A lazy driver may refuse only when asked for a kernel. */
-FT_INLINE CUresult ft_module_open(ft_module *module, const ft_binary *binary, CUdevice device, int shared_bytes) {
+FT_INLINE CUresult ft_module_open_own(ft_module *module, const ft_binary *binary, CUdevice device, int shared_bytes) {
     CUresult result = CUDA_ERROR_NO_BINARY_FOR_GPU;
     if (binary->cubin) result = ft_module_open_image(module, binary, binary->cubin, device, shared_bytes);
     if (result != CUDA_SUCCESS && binary->ptx)
@@ -272,7 +306,32 @@ FT_INLINE CUresult ft_module_open(ft_module *module, const ft_binary *binary, CU
     return result;
 }
 
-FT_INLINE CUresult ft_module_close(ft_module *module) { return FT_DRIVER(cuLibraryUnload)(module->library); }
+FT_INLINE CUresult ft_module_close(ft_module *module) {
+    CUresult first_failure = CUDA_SUCCESS;
+    for (int piece = FT_OWN; piece < module->piece_count; piece++) {
+        const CUresult result = FT_DRIVER(cuLibraryUnload)(ft_module_piece(module, piece)->library);
+        if (first_failure == CUDA_SUCCESS) first_failure = result;
+    }
+    free(module->pieces);
+    return first_failure;
+}
+
+/* Loads the binary with all of its pieces, or nothing. */
+FT_INLINE CUresult ft_module_open(ft_module *module, const ft_binary *binary, CUdevice device, int shared_bytes) {
+    module->pieces = NULL;
+    module->piece_count = 0;
+    CUresult result = ft_module_open_own(module, binary, device, shared_bytes);
+    if (result != CUDA_SUCCESS || binary->piece_count == 0) return result;
+
+    module->pieces = (ft_module *)calloc((size_t)binary->piece_count, sizeof(ft_module));
+    if (!module->pieces) result = CUDA_ERROR_OUT_OF_MEMORY;
+    for (int i = 0; i < binary->piece_count && result == CUDA_SUCCESS; i++) {
+        result = ft_module_open_own(&module->pieces[i], &binary->pieces[i], device, shared_bytes);
+        module->piece_count += result == CUDA_SUCCESS;
+    }
+    if (result != CUDA_SUCCESS) ft_module_close(module);
+    return result;
+}
 
 FT_INLINE CUresult ft_copy_to_symbol(const ft_module *module, const char *symbol, const ft_value *values,
                                      CUstream stream) {
@@ -301,8 +360,9 @@ FT_INLINE CUresult ft_execute_step(ft_plan *plan, const ft_step *step, const ft_
 /* Enqueues a bound plan, and stops at the first error. */
 FT_INLINE CUresult ft_execute(ft_plan *plan, const ft_binary *binary, const ft_module *module, CUstream stream) {
     CUresult result = CUDA_SUCCESS;
-    for (int i = 0; i < plan->step_count && result == CUDA_SUCCESS; i++)
-        result = ft_execute_step(plan, &plan->steps[i], binary, module, stream);
+    for (const ft_step *step = plan->steps; step < plan->steps + plan->step_count && result == CUDA_SUCCESS; step++)
+        result = ft_execute_step(plan, step, ft_binary_piece(binary, step->piece), ft_module_piece(module, step->piece),
+                                 stream);
     return result;
 }
 

@@ -23,7 +23,7 @@ GPtrArray *select_ops(const Options *options, GError **error) {
 }
 
 /* From its brace, as a byte order mark may come first. */
-json_t *select_manifest(const Op *op) { return json_loads(strchr(op->text, '{'), 0, NULL); }
+json_t *select_manifest(const Op *op) { return json_loads(strchr(op->text, '{'), JSON_DISABLE_EOF_CHECK, NULL); }
 
 /* Two workers on one real GPU would spoil each other's times. A simulated one may be given twice, as two GPUs. */
 static bool add_device(GPtrArray *benches, const char *name, GError **error) {

@@ -110,17 +110,34 @@ static void write_bindings(Writer *writer, const char *name, const ft_binary *bi
 }
 
 /* What is shipped is what was run: a GPU ran the cubin, and the simulator and the portable default's check the PTX. A
- * modelled entry has its cubin too, for the GPU that it was modelled on. Returns the ft_binary's initializer. */
+ * modelled entry has its cubin too, for the GPU that it was modelled on. Returns the ft_binary's first initializers. */
+static const char *write_code(Writer *writer, GHashTable *images, const Table *table, const char *name,
+                              const Binary *binary, const ft_binary *bound) {
+    const char *cubin = table ? write_image(writer, images, binary->cubin) : "NULL";
+    const char *ptx = !table || table->gpu.modelled ? write_image(writer, images, binary->ptx) : "NULL";
+    if (bound->binding_count) write_bindings(writer, name, bound);
+    return writer_text(writer, "%s, %s, %s, %d", cubin, ptx, bound->binding_count ? name : "NULL",
+                       bound->binding_count);
+}
+
+/* Returns the ft_binary's initializer. */
 static const char *write_binary(Writer *writer, GHashTable *images, const Launcher *launcher, int number) {
     const Variant *variant = launcher_variant(launcher, number);
     const Table *table = launcher_table_of(launcher, number);
-    g_autoptr(ft_binary) binary = writer->error ? NULL : bindings_new(variant, &writer->error);
-    if (!binary) return "";
-    const char *cubin = table ? write_image(writer, images, variant->binary->cubin) : "NULL";
-    const char *ptx = !table || table->gpu.modelled ? write_image(writer, images, variant->binary->ptx) : "NULL";
-    const char *bindings = writer_text(writer, "%s_bindings%d", launcher_stem(writer, launcher), number);
-    write_bindings(writer, bindings, binary);
-    return writer_text(writer, "{%s, %s, %s, %d}", cubin, ptx, bindings, binary->binding_count);
+    g_autoptr(ft_binary) bound = writer->error ? NULL : bindings_new(variant, &writer->error);
+    if (!bound) return "";
+    const char *name = writer_text(writer, "%s_bindings%d", launcher_stem(writer, launcher), number);
+    const char *own = write_code(writer, images, table, name, variant->binary, bound);
+    if (bound->piece_count == 0) return writer_text(writer, "{%s, NULL, 0}", own);
+
+    const char *pieces[MAX_PARTS];
+    for (int i = 0; i < bound->piece_count; i++)
+        pieces[i] = write_code(writer, images, table, writer_text(writer, "%s_%d", name, i), variant->binary->pieces[i],
+                               &bound->pieces[i]);
+    text_line(writer->out, 0, "static const ft_binary %s_pieces[] = {", name);
+    for (int i = 0; i < bound->piece_count; i++) text_line(writer->out, 1, "{%s, NULL, 0},", pieces[i]);
+    text_line(writer->out, 0, "};");
+    return writer_text(writer, "{%s, %s_pieces, %d}", own, name, bound->piece_count);
 }
 
 /* The first variant that has the same binary for the same steps on the same GPU. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/op/part.h"
 #include "harness/op/translate.h"
 #include "tuner/dispatch/tree.h"
 
@@ -208,12 +209,14 @@ void write_op_logic(Writer *writer, const Op *op, bool planners) {
 
 void write_params(Writer *writer, const Launcher *launcher) {
     for (guint i = 0; i < launcher->variants->len; i++) {
-        const Config *config = &launcher_variant(launcher, (int)i)->config;
+        int64_t params[MAX_PLANNER_PARAMS];
+        const int count =
+            planner_params(launcher->op, launcher->dtype, &launcher_variant(launcher, (int)i)->config, params);
         g_string_append_printf(writer->out, "static const int64_t %s_params%u[] = {", launcher_stem(writer, launcher),
                                i);
-        for (int param = 0; param < MAX(launcher->op->designs[config->design].param_count, 1); param++)
+        for (int param = 0; param < MAX(count, 1); param++)
             g_string_append_printf(writer->out, "%s%s", param ? ", " : "",
-                                   writer_keep(writer, c_integer(config->values[param])));
+                                   writer_keep(writer, c_integer(params[param])));
         text_line(writer->out, 0, "};");
     }
 }

@@ -29,7 +29,8 @@ static bool take_config(Rows *rows, const Case *tuned, Config *config) {
     const char *design = json_string_value(json_object_get(stored, "design")), *name = NULL;
     json_t *value = NULL;
     json_object_foreach (stored, name, value)
-        if (strcmp(name, "design") == 0 || has_param(tuned->call.op, design, name)) json_object_set(known, name, value);
+        if (strcmp(name, "design") == 0 || tuned->call.op->part_count || has_param(tuned->call.op, design, name))
+            json_object_set(known, name, value);
     make_whole_numbers_integers(known);
     if (json_object_size(known) == 0 && json_object_size(stored) > 0) return false;
     return config_parse(&tuned->call, &tuned->gpu, known, config, NULL);

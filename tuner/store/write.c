@@ -12,11 +12,6 @@ static Id insert_case(Store *store, const Case *tuned) {
 
 static void insert_build(Store *store, const Variant *variant) {
     const Binary *binary = variant->binary;
-    int registers = 0, spill_bytes = 0;
-    for (int i = 0; i < binary->kernel_count; i++) {
-        registers = MAX(registers, binary->kernels[i].registers);
-        spill_bytes = MAX(spill_bytes, binary->kernels[i].spill_bytes);
-    }
     g_autoptr(json_t) object = config_json(variant->op, &variant->config);
     g_autofree char *config = column_json(object);
     sql_run(store,
@@ -24,7 +19,7 @@ static void insert_build(Store *store, const Variant *variant) {
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             VALUES(sql_text(binary->build.hex), sql_text(config), sql_text(binary->sources.hex),
                    sql_text(binary->id.hex), sql_text(binary->compiler), sql_integer(binary->arch),
-                   sql_integer(registers), sql_integer(spill_bytes)));
+                   sql_integer(binary_registers(binary)), sql_integer(binary_spill_bytes(binary))));
 }
 
 static void insert_binary(Store *store, const Binary *binary) {

@@ -6,11 +6,15 @@
 void portable_request(Job *job) { builds_request(job->family->builds, &job->fallback, PORTABLE_ARCH); }
 
 /* Without its cubin, and under another id, so that even a GPU that could run the cubin is given the PTX. */
-static Binary *strip_to_ptx(const Binary *binary) {
+static Binary *strip_to_ptx(const Binary *binary) { /* NOLINT(misc-no-recursion): a piece has no pieces */
     g_autoptr(json_t) description = binary_json(binary);
     g_autoptr(GBytes) no_cubin = g_bytes_new(NULL, 0);
     Binary *stripped = binary_from_json(description, no_cubin, binary->ptx);
     stripped->id = id_extend_text(binary->id, "ptx");
+    for (int i = 0; i < binary->piece_count; i++) {
+        binary_unref(stripped->pieces[i]);
+        stripped->pieces[i] = strip_to_ptx(binary->pieces[i]);
+    }
     return stripped;
 }
 
@@ -21,7 +25,11 @@ static const char *after_target(const Binary *binary) {
 
 /* The simulator runs PTX in any case, and most kernels' PTX names its architecture and is otherwise the same. */
 static bool is_checked_already(const Job *job, const Variant *portable, const Variant *native) {
-    return job->tuned->gpu.modelled && g_strcmp0(after_target(portable->binary), after_target(native->binary)) == 0;
+    bool same =
+        job->tuned->gpu.modelled && g_strcmp0(after_target(portable->binary), after_target(native->binary)) == 0;
+    for (int i = 0; i < native->binary->piece_count && same; i++)
+        same = g_strcmp0(after_target(portable->binary->pieces[i]), after_target(native->binary->pieces[i])) == 0;
+    return same;
 }
 
 static bool check_as_ptx(Job *job, Variant variant, Outcome *outcome, GError **error) {

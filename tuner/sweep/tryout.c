@@ -60,12 +60,6 @@ bool tryout_get_ready(Job *job, GError **error) {
                                     : variant_check_signature(&fallback, error);
 }
 
-static int spill_bytes(const Binary *binary) {
-    int most = 0;
-    for (int i = 0; i < binary->kernel_count; i++) most = MAX(most, binary->kernels[i].spill_bytes);
-    return most;
-}
-
 /* What the compiler's report alone shows. Spills are judged beside the default's, as some kernels cannot avoid them. */
 static Outcome judge_binary(const Job *job, const Variant *variant, const Binary *fallback) {
     Outcome outcome = {0};
@@ -75,7 +69,8 @@ static Outcome judge_binary(const Job *job, const Variant *variant, const Binary
         return outcome;
     }
     g_autofree char *refusal = variant_refusal(variant, &job->tuned->call, &job->tuned->gpu);
-    const int spilled = spill_bytes(variant->binary), allowed = HARMLESS_SPILL_BYTES + 2 * spill_bytes(fallback);
+    const int spilled = binary_spill_bytes(variant->binary),
+              allowed = HARMLESS_SPILL_BYTES + 2 * binary_spill_bytes(fallback);
     if (refusal)
         outcome_set(&outcome, STATUS_SKIPPED, "cannot be launched: %s", refusal);
     else if (spilled > allowed)
