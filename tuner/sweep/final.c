@@ -45,6 +45,7 @@ static Id goal_of(const Job *job) {
 static bool is_finished(Job *job, bool *finished, GError **error) {
     *finished = false;
     if (job->renewed || job->worked) return true;
+    if (job->tuned->call.op->part_count && !job_result(job, &job->composed)) return true;
     Store *store = ledger_borrow(job->workshop->ledger, error);
     if (!store) return false;
     const bool done = store_is_finished(store, job->tuned, goal_of(job), finished, error);

@@ -100,6 +100,7 @@ bool job_load(Job *job, GError **error) {
                           call->op->path, job->title, refusal);
 
     oblige(job, &job->fallback);
+    if (call->op->part_count) oblige(job, &job->composed);
     Config last;
     if (job->last && record_config(job->last, call, &last, NULL)) oblige(job, &last);
     for (guint i = 0; job->renewed && i < job->renewed->len; i++) oblige(job, &g_array_index(job->renewed, Config, i));

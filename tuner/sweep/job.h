@@ -50,9 +50,11 @@ typedef struct {
     const GArray *renewed; /* as in Target */
     char *title;           /* "softmax f16 R=8192,N=4096" */
     Config fallback;       /* the default variant's */
+    Config composed;       /* for a composed op, its parts' winners */
     const Record *last;    /* the winner before this sweep, or NULL */
-    GArray *obliged;       /* of Config: the default, the last winner and the renewed, as far as they are legal */
-    GArray *peers;         /* of Config: the winners of other shapes, for the final round */
+    GArray
+        *obliged;  /* of Config: the default, the composed, the last winner and the renewed, as far as they are legal */
+    GArray *peers; /* of Config: the winners of other shapes, for the final round */
 
     Stage stage;
     int place;     /* the lower, the sooner it runs */

@@ -3,6 +3,7 @@
 #include "harness/compile/host.h"
 #include "tuner/cli/print.h"
 #include "tuner/sweep/pace.h"
+#include "tuner/sweep/parts.h"
 #include "tuner/sweep/peers.h"
 #include "tuner/sweep/schedule.h"
 #include "tuner/sweep/summary.h"
@@ -129,6 +130,7 @@ static bool recall_winners(Sweep *sweep, GError **error) {
     for (guint i = 0; i < sweep->jobs->len; i++) {
         Job *job = sweep->jobs->pdata[i];
         job->last = g_hash_table_lookup(by_case, case_id(job->tuned).hex);
+        job->composed = parts_config(job->tuned, by_case);
     }
     return true;
 }
@@ -154,8 +156,8 @@ static GPtrArray *conclude(Sweep *sweep, int devices, GError **error) {
     return winners;
 }
 
-GPtrArray *sweep_run(Store *store, const GPtrArray *benches, const GArray *targets, const SweepSettings *settings,
-                     ExitCode *code, GError **error) {
+static GPtrArray *tune_targets(Store *store, const GPtrArray *benches, const GArray *targets,
+                               const SweepSettings *settings, ExitCode *code, GError **error) {
     const int width = schedule_width((int)benches->len);
     g_auto(Sweep) sweep = {
         .store = store,
@@ -172,4 +174,18 @@ GPtrArray *sweep_run(Store *store, const GPtrArray *benches, const GArray *targe
         if (!add_job(&sweep, &g_array_index(targets, Target, i), error)) return NULL;
     if (!recall_winners(&sweep, error) || !run_passes(&sweep, width, error)) return NULL;
     return conclude(&sweep, (int)benches->len, error);
+}
+
+GPtrArray *sweep_run(Store *store, const GPtrArray *benches, const GArray *targets, const SweepSettings *settings,
+                     ExitCode *code, GError **error) {
+    g_autoptr(GArray) parts = parts_targets(targets);
+    if (parts->len == 0) return tune_targets(store, benches, targets, settings, code, error);
+
+    /* A time limit is shared by the number of cases. */
+    SweepSettings first = *settings, second = *settings;
+    first.seconds *= (double)parts->len / (parts->len + targets->len);
+    second.seconds -= first.seconds;
+    print_progress("first the %u cases that composed ops call", parts->len);
+    g_autoptr(GPtrArray) part_winners = tune_targets(store, benches, parts, &first, code, error);
+    return part_winners ? tune_targets(store, benches, targets, &second, code, error) : NULL;
 }

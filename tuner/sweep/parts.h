@@ -1,0 +1,15 @@
+/* A composed op is tuned through its parts: first each call that they make is a case of its own, and then the op is
+ * tried with the winners. */
+#ifndef TUNER_SWEEP_PARTS_H
+#define TUNER_SWEEP_PARTS_H
+
+#include "tuner/sweep/targets.h"
+
+/* The cases of these targets' parts, each once. Targets that are only being renewed have none. */
+GArray *parts_targets(const GArray *targets);
+
+/* The config that gives each part its winner where that is still legal, and else its default. `winners` maps the ids of
+ * cases to Records. */
+Config parts_config(const Case *tuned, GHashTable *winners);
+
+#endif
