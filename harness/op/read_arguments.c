@@ -84,6 +84,10 @@ static void refuse_keys(Reader *reader, const Place *tensor, const char *const *
 
 static void declare_tensor(Reader *reader, Place place) {
     static const Role roles[] = {ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_OUT};
+    if (reader->op->tensor_count == MAX_TENSORS) {
+        reader_fail(reader, place, "the limit is %d tensors, beside the scratch ones", MAX_TENSORS);
+        return;
+    }
     const int index = reader->op->tensor_count++;
     Tensor *tensor = &reader->op->tensors[index];
     read_object(reader, place, WORDS(LAYOUT_KEYS, INPUT_KEYS, OUTPUT_KEYS, "exact"));
@@ -109,7 +113,7 @@ void declare_arguments(Reader *reader, const Place *root) {
     for (int i = 0; i < dim_count; i++) declare_dim(reader, place_item(&dims, i));
     for (const char **key = read_keys(reader, attrs, MAX_ATTRS); *key; key++)
         declare_attr(reader, place_key(&attrs, *key));
-    for (const char **key = read_keys(reader, tensors, MAX_TENSORS); *key; key++)
+    for (const char **key = read_keys(reader, tensors, 2 * MAX_TENSORS); *key; key++)
         if (!is_scratch(place_key(&tensors, *key))) declare_tensor(reader, place_key(&tensors, *key));
 
     bool writes = false;

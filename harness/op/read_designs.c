@@ -84,11 +84,15 @@ void read_params_and_lets(Reader *reader, const Place *root, const Place *owner,
 /* A design's own tensors are all scratch; the op's are mixed with those of the call. */
 static void read_scratch(Reader *reader, const Place *owner, DesignLogic *logic, Demands demands) {
     const Place tensors = place_key(owner, "tensors");
-    for (const char **key = read_keys(reader, tensors, MAX_TENSORS - logic->scratch_count); *key; key++) {
+    for (const char **key = read_keys(reader, tensors, 2 * MAX_TENSORS); *key; key++) {
         const Place tensor = place_key(&tensors, *key);
         if (!is_scratch(tensor)) {
             if (owner->parent) reader_fail(reader, tensor, "a tensor here must have the role 'scratch'");
             continue;
+        }
+        if (logic->scratch_count == MAX_TENSORS) {
+            reader_fail(reader, tensor, "the limit is %d scratch tensors", MAX_TENSORS);
+            return;
         }
         read_object(reader, tensor, WORDS("role", "shape", "dtype"));
         reader_declare(reader, tensor, (Name){*key, NAME_SCRATCH, logic->scratch_count, .value = 0});
