@@ -2,7 +2,7 @@
 #include "single.cuh"
 #include "tile.cuh"
 
-KERNEL(THREADS)
+KERNEL(THREADS, 1)
 attend(const T *__restrict__ q, const T *__restrict__ k, const T *__restrict__ v, T *__restrict__ y,
        float *__restrict__ lse, Attention call) {
     const Tile<Own::queries> tile(call);
@@ -24,21 +24,22 @@ attend(const T *__restrict__ q, const T *__restrict__ k, const T *__restrict__ v
 }
 
 #ifdef DESIGN_PADDED
-KERNEL(THREADS)
+KERNEL(THREADS, 1)
 attend_singly(const T *__restrict__ q, const T *__restrict__ k, const T *__restrict__ v, T *__restrict__ y,
               float *__restrict__ lse, Index rows, Attention call) {
     const Single<Own::queries> query(call);
     if (query.row >= rows) return;
+    const double peak = query.peak(q, k);
     for (Index slab = 0; slab < call.width; slab += SLAB) {
         OnlineSoftmax<1> softmax;
         Slab sums = {};
         query.for_each_live([&](Index key, Index position) {
-            Floats<1> weight = query.score(q, k, key);
+            Floats<1> weight = query.score(q, k, key, peak);
             sums *= softmax.weigh(weight);
             sums += call.dropout(weight, position)[0] * query.read(v, key, slab);
         });
         query.write(y, slab, sums * softmax.normaliser());
-        if (lane() == 0) lse[query.row] = softmax.log_sum_exp();
+        if (lane() == 0) lse[query.row] = peak * LN_2 + softmax.log_sum_exp();
     }
 }
 #endif

@@ -12,7 +12,7 @@ using QueryTile = Tile<Own::queries>;
 DEVICE Statistics saved_statistics(const T *dy, const T *y, float lse, Index row, int width) {
     constexpr int W = EXACT ? OwnTile::chunk : 1;
     float delta = 0.0f;
-#pragma unroll(EXACT ? HEAD / (QUAD * W) : 1)
+#pragma unroll(EXACT ? OwnTile::chunks / QUAD : 1)
     for (int start = 0; start < width; start += QUAD * W) {
         const int column = start + lane() % QUAD * W;
         if (column < width) delta += dot(load<W>(dy + row * width + column), load<W>(y + row * width + column));
@@ -48,7 +48,7 @@ DEVICE void find_again(Statistics (&rows)[LANE_ROWS], const QueryTile &tile, Own
     unrolled<LANE_ROWS>([&](int i) { rows[i] = softmax[i].statistics(weighted[i]); });
 }
 
-KERNEL(THREADS)
+KERNEL(THREADS, 1)
 query_gradients(const T *__restrict__ dy, const T *__restrict__ q, const T *__restrict__ k, const T *__restrict__ v,
                 const T *__restrict__ y, const float *__restrict__ lse, T *__restrict__ dq,
                 Statistics *__restrict__ statistics, Attention call) {
@@ -74,7 +74,7 @@ query_gradients(const T *__restrict__ dy, const T *__restrict__ q, const T *__re
 }
 
 // Every matrix of pairs is transposed here, so a query is a column.
-KERNEL(THREADS)
+KERNEL(THREADS, 1)
 key_gradients(const T *__restrict__ dy, const T *__restrict__ q, const T *__restrict__ k, const T *__restrict__ v,
               const Statistics *__restrict__ statistics, T *__restrict__ dk, T *__restrict__ dv, Attention call) {
     const Tile<Own::keys> tile(call);
@@ -100,49 +100,56 @@ key_gradients(const T *__restrict__ dy, const T *__restrict__ q, const T *__rest
 }
 
 #ifdef DESIGN_PADDED
-KERNEL(THREADS)
+// Statistics in the same 16 bytes, for scores from which `peak` is already subtracted.
+struct PeakStatistics {
+    double peak;
+    float log_total, delta;
+
+    DEVICE Statistics below_peak() const { return {0.0f, log_total, delta}; }
+};
+
+KERNEL(THREADS, 1)
 query_gradients_singly(const T *__restrict__ dy, const T *__restrict__ q, const T *__restrict__ k,
-                       const T *__restrict__ v, T *__restrict__ dq, Statistics *__restrict__ statistics, Index rows,
+                       const T *__restrict__ v, T *__restrict__ dq, PeakStatistics *__restrict__ statistics, Index rows,
                        Attention call) {
     const Single<Own::queries> query(call);
     if (query.row >= rows) return;
-    const auto dp = [&](Index key, Index position) { return call.dropout(query.dot_product(dy, v, key), position); };
+    const double peak = query.peak(q, k);
 
     OnlineSoftmax<1> softmax;
     float weighted = 0.0f;
     query.for_each_live([&](Index key, Index position) {
-        Floats<1> weight = query.score(q, k, key);
+        Floats<1> weight = query.score(q, k, key, peak);
         weighted *= softmax.weigh(weight);
-        weighted += dot(weight, dp(key, position));
+        weighted += dot(weight, query.dp(dy, v, key, position));
     });
     const Statistics row = softmax.statistics(weighted);
-    if (lane() == 0) statistics[query.row] = row;
+    if (lane() == 0) statistics[query.row] = {peak, row.log_total, row.delta};
 
     for (Index slab = 0; slab < call.width; slab += SLAB) {
         Slab sums = {};
         query.for_each_live([&](Index key, Index position) {
-            const Floats<1> p = row.probability(query.score(q, k, key));
-            sums += row.score_gradient(p, dp(key, position), call.scale)[0] * query.read(k, key, slab);
+            const Floats<1> p = row.probability(query.score(q, k, key, peak));
+            sums += row.score_gradient(p, query.dp(dy, v, key, position), call.scale)[0] * query.read(k, key, slab);
         });
         query.write(dq, slab, sums);
     }
 }
 
-KERNEL(THREADS)
+KERNEL(THREADS, 1)
 key_gradients_singly(const T *__restrict__ dy, const T *__restrict__ q, const T *__restrict__ k,
-                     const T *__restrict__ v, const Statistics *__restrict__ statistics, T *__restrict__ dk,
+                     const T *__restrict__ v, const PeakStatistics *__restrict__ statistics, T *__restrict__ dk,
                      T *__restrict__ dv, Index rows, Attention call) {
     const Single<Own::keys> key(call);
     if (key.row >= rows) return;
     for (Index slab = 0; slab < call.width; slab += SLAB) {
         Slab key_sums = {}, value_sums = {};
         key.for_each_live([&](Index query, Index position) {
-            const Statistics row = statistics[query];
-            const Kept<1> kept = call.dropout.kept<1>(position);
-            const Floats<1> p = row.probability(key.score(k, q, query));
-            const Floats<1> dp = call.dropout.apply(key.dot_product(v, dy, query), kept);
+            const Statistics row = statistics[query].below_peak();
+            const Floats<1> p = row.probability(key.score(k, q, query, statistics[query].peak));
+            const Floats<1> dp = key.dp(v, dy, query, position);
             key_sums += row.score_gradient(p, dp, call.scale)[0] * key.read(q, query, slab);
-            value_sums += call.dropout.apply(p, kept)[0] * key.read(dy, query, slab);
+            value_sums += call.dropout(p, position)[0] * key.read(dy, query, slab);
         });
         key.write(dk, slab, key_sums);
         key.write(dv, slab, value_sums);

@@ -34,8 +34,8 @@ struct Coverage {
 
 class Head {
 public:
-    const Attention &call;
-    const Index first_row;  // among the B * H * L
+    Attention call;
+    Index first_row;  // among the B * H * L
 
     DEVICE Head(const Attention &call, Index batch, int head)
         : call(call),
@@ -109,7 +109,7 @@ public:
     }
 
 private:
-    const u8 *const layout, *const mask;
+    const u8 *layout, *mask;
 
     static DEVICE u32 lowest(int count) { return (1u << max(min(count, STRIP), 0)) - 1; }
 

@@ -17,7 +17,7 @@ constexpr bool EXACT = true;
 constexpr bool EXACT = false;
 #endif
 
-constexpr int THREADS = WARPS * WARP, TILE = WARPS * BANDS * STRIP, STRIPS = STEP / STRIP;
+constexpr int THREADS = WARPS * WARP, TILE = WARPS * BANDS * STRIP, STRIPS = STEP / STRIP, HEAD_STRIPS = HEAD / STRIP;
 constexpr int QUAD = 4;  // the lanes that share a row
 constexpr int LANE_ROWS = 2 * BANDS;
 
@@ -30,6 +30,12 @@ DEVICE u32 band_start(int band) { return (threadIdx.x / WARP * BANDS + band) * S
 // Where a lane's i-th row and j-th column lie in the block's tile.
 DEVICE u32 row_of(int i) { return band_start(i / 2) + i % 2 * 8 + lane() / QUAD; }
 DEVICE u32 column_of(int j) { return j / 2 * 8 + lane() % QUAD * 2 + j % 2; }
+
+// A tile's permutation repeats every eight rows. Skipping them first leaves the compiler a constant offset.
+template <class AnyTile>
+DEVICE AnyTile from_row(AnyTile tile, u32 multiple_of_eight) {
+    return {tile.data + multiple_of_eight * HEAD};
+}
 
 template <int Count, class F>
 DEVICE void unrolled(F f) {
@@ -69,9 +75,9 @@ using Results = Patch<HEAD>;  // own rows of y, dq, dk or dv
 
 DEVICE void add_dots_on_tensor_cores(Pairs &dots, OwnTile own, StepTile other, int column) {
     Fragment lefts[BANDS];
-    unrolled<BANDS>([&](int band) { lefts[band] = own.fragment(band_start(band), column); });
+    unrolled<BANDS>([&](int band) { lefts[band] = from_row(own, band_start(band)).fragment(0, column); });
     unrolled<STRIPS>([&](int strip) {
-        const Fragment right = other.fragment(strip * STRIP, column);
+        const Fragment right = from_row(other, strip * STRIP).fragment(0, column);
         unrolled<BANDS>([&](int band) { dots.add_product(band, strip, lefts[band], right); });
     });
 }
@@ -94,7 +100,7 @@ DEVICE void add_dots_in_f32(Pairs &dots, OwnTile own, StepTile other, int column
 // own * other transposed, over the first `width` columns.
 DEVICE Pairs dot_products(OwnTile own, StepTile other, int width) {
     Pairs dots;
-#pragma unroll(EXACT && sizeof(T) == 2 ? HEAD / STRIP : 1)
+#pragma unroll(EXACT && sizeof(T) == 2 ? HEAD_STRIPS : 1)
     for (int column = 0; column < width; column += STRIP) {
         if constexpr (sizeof(T) == 2) {
             add_dots_on_tensor_cores(dots, own, other, column);
@@ -111,10 +117,10 @@ DEVICE void add_weighted_on_tensor_cores(Results &sums, const Pairs &weights, Sh
     Fragment lefts[BANDS][STRIPS];
     unrolled<BANDS * STRIPS>(
         [&](int n) { lefts[n / STRIPS][n % STRIPS] = weights.fragment<E>(n / STRIPS, n % STRIPS); });
-    unrolled<HEAD / STRIP>([&](int across) {
+    unrolled<HEAD_STRIPS>([&](int across) {
         if (across * STRIP >= width) return;
         unrolled<STRIPS>([&](int strip) {
-            const Fragment right = other.transposed_fragment(strip * STRIP, across * STRIP);
+            const Fragment right = from_row(other, strip * STRIP).transposed_fragment(0, across * STRIP);
             unrolled<BANDS>([&](int band) { sums.add_product(band, across, lefts[band][strip], right); });
         });
     });

@@ -1,5 +1,6 @@
 // A warp for a single row, one pair at a time: for heads too wide for a tile, and sequences too short for one.
-// grid.x is ceil(B * H * L / WARPS).
+// Scores are kept in double until the largest is subtracted, since in a wide head with a large mean f32 would round
+// away their differences. grid.x is ceil(B * H * L / WARPS).
 #pragma once
 
 #include "patch.cuh"
@@ -12,9 +13,9 @@ using Slab = Floats<SLAB_ITEMS>;
 template <Own O>
 class Single {
 public:
-    const Index row;  // among the B * H * L
-    const Head head;
-    const int index;  // in the head
+    Index row;  // among the B * H * L
+    Head head;
+    int index;  // in the head
 
     explicit DEVICE Single(const Attention &call)
         : row(Index(blockIdx.x) * WARPS + threadIdx.x / WARP),
@@ -34,18 +35,30 @@ public:
         }
     }
 
-    DEVICE Floats<1> dot_product(const T *own, const T *others, Index other) const {
+    DEVICE double dot_product(const T *own, const T *others, Index other) const {
         const Index width = head.call.width;
-        float total = 0.0f;
+        double total = 0.0;
 #pragma unroll 1
         for (Index column = lane(); column < width; column += WARP) {
-            total += load<1>(own + row * width + column)[0] * load<1>(others + other * width + column)[0];
+            total += double(load<1>(own + row * width + column)[0]) * load<1>(others + other * width + column)[0];
         }
-        return {warp_reduce(total, Add{})};
+        return warp_reduce(total, Add{});
     }
 
-    DEVICE Floats<1> score(const T *own, const T *others, Index other) const {
-        return scores_of(dot_product(own, others, other), head.call.scale);
+    // The largest score of an own query.
+    DEVICE double peak(const T *q, const T *k) const {
+        double largest = LOWEST;
+        for_each_live([&](Index key, Index) { largest = fmax(largest, whole_score(q, k, key)); });
+        return largest;
+    }
+
+    // Less its query's peak.
+    DEVICE Floats<1> score(const T *own, const T *others, Index other, double peak) const {
+        return {float(whole_score(own, others, other) - peak)};
+    }
+
+    DEVICE Floats<1> dp(const T *own, const T *others, Index other, Index position) const {
+        return head.call.dropout(Floats<1>{float(dot_product(own, others, other))}, position);
     }
 
     DEVICE Slab read(const T *tensor, Index other, Index slab) const {
@@ -61,6 +74,10 @@ public:
     }
 
 private:
+    DEVICE double whole_score(const T *own, const T *others, Index other) const {
+        return __dmul_rn(dot_product(own, others, other), head.call.scale * LOG2_E);
+    }
+
     DEVICE int query(int other) const { return O == Own::queries ? index : other; }
     DEVICE int key(int other) const { return O == Own::queries ? other : index; }
     DEVICE bool has(Index slab, int item) const { return item * WARP < head.call.width - slab - lane(); }

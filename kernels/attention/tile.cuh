@@ -15,7 +15,7 @@ struct Stage {
 // Dropout on a step's pairs, drawn once for several uses.
 template <Own O>
 struct StepDropout {
-    const Dropout &dropout;
+    Dropout dropout;
     PairBits<O> kept;
 
     DEVICE Pairs operator()(Pairs pairs) const {
@@ -28,8 +28,8 @@ struct StepDropout {
 template <Own O>
 class Tile {
 public:
-    const Head head;
-    const int first, width;
+    Head head;
+    int first, width;
 
     // A causal head's last queries and first keys have the most work, so they start first.
     explicit DEVICE Tile(const Attention &call)
@@ -46,7 +46,8 @@ public:
     // Starts to copy the own rows of a tensor into own tile `number`. They are there in and after for_each_step.
     DEVICE OwnTile hold(const T *tensor, int number) const {
         const OwnTile tile = {reinterpret_cast<T *>(shared() + 2 * STAGE_BYTES) + number * OwnTile::elements};
-        for_each_chunk<TILE>([&](u32 row, u32 column) { copy_in(tile.at(row, column), tensor, first + row, column); });
+#pragma unroll(EXACT ? TILE / RUN : 1)
+        for (int run = 0; run < TILE; run += RUN) copy_run(from_row(tile, run), tensor, first + run + chunk_row());
         return tile;
     }
 
@@ -97,12 +98,13 @@ public:
                   Floats<2>{results.row[i][j], results.row[i][j + 1]});
         });
         __syncthreads();
-        for_each_chunk<TILE>(
-            [&](u32 row, u32 column) { copy_out(spare.at(row, column), tensor, first + row, column); });
+        copy_out(tensor, spare);
     }
 
 private:
-    static constexpr int CHUNK = OwnTile::chunk, CHUNKS = OwnTile::chunks;
+    static constexpr int CHUNK = OwnTile::chunk, CHUNKS = OwnTile::chunks, ROWS_AT_ONCE = THREADS / CHUNKS;
+    static constexpr int RUN = ROWS_AT_ONCE > STRIP ? ROWS_AT_ONCE : STRIP;  // in it, a thread's rows are evenly spaced
+    static_assert(STEP % RUN == 0 && TILE % RUN == 0);
     static constexpr int STAGE_BYTES = STEP * (2 * HEAD * sizeof(T) + (O == Own::keys ? sizeof(Statistics) : 0));
 
     static DEVICE u32 tiles(const Attention &call) { return ceil_div(u32(call.length), TILE); }
@@ -117,45 +119,59 @@ private:
         return {{rows}, {rows + StepTile::elements}, reinterpret_cast<Statistics *>(rows + 2 * StepTile::elements)};
     }
 
-    // Shares out the 16-byte chunks of a tile. Whole warps call f(row, column).
-    template <int Rows, class F>
-    static DEVICE void for_each_chunk(F f) {
-        constexpr int ROWS_AT_ONCE = THREADS / CHUNKS;
-        static_assert(Rows % ROWS_AT_ONCE == 0);
-#pragma unroll(EXACT ? Rows / ROWS_AT_ONCE : 1)
-        for (u32 row = 0; row < Rows; row += ROWS_AT_ONCE) f(row + threadIdx.x / CHUNKS, threadIdx.x % CHUNKS * CHUNK);
-    }
+    // The block moves ROWS_AT_ONCE rows in 16-byte chunks, and this is the thread's place in them.
+    static DEVICE u32 chunk_row() { return threadIdx.x / CHUNKS % ROWS_AT_ONCE; }
+    static DEVICE u32 chunk_column() { return threadIdx.x % CHUNKS * CHUNK; }
 
     DEVICE bool moves_in_chunks(const T *tensor) const {
         return EXACT || (width % CHUNK == 0 && is_aligned<CHUNK>(tensor));
     }
 
-    // What lies outside the head becomes zeros.
-    DEVICE void copy_in(T *chunk, const T *tensor, int row, int column) const {
-        const bool present = row < head.call.length && (EXACT || column < width);
-        const T *source = tensor + head.first_row * width + (present ? Index(row) * width + column : 0);
-        if (moves_in_chunks(tensor)) return copy_async(chunk, source, present);
-
-        store_packed(chunk, Packed<T, CHUNK>{});
-#pragma unroll 1
-        for (int i = 0; present && i < min(width - column, CHUNK); i++)
-            store_packed(chunk + i, load_packed<1>(source + i));
+    // Fills a run of rows. `row` is the row of the head for this thread's first. What lies past L or D becomes zeros.
+    template <class AnyTile>
+    DEVICE void copy_run(AnyTile run, const T *tensor, int row) const {
+        const T *source = tensor + head.first_row * width + chunk_column() + u64(u32(row)) * u32(width);
+        const int rows_left = EXACT || chunk_column() < width ? head.call.length - row : 0;
+#pragma unroll(EXACT ? RUN / ROWS_AT_ONCE : 1)
+        for (int down = 0; down < RUN; down += ROWS_AT_ONCE) {
+            T *chunk = from_row(run, down / 8 * 8).at(down % 8 + chunk_row(), chunk_column());
+            if (moves_in_chunks(tensor)) {
+                copy_async(chunk, source + down * width, down < rows_left);
+            } else {
+                store_packed(chunk, Packed<T, CHUNK>{});
+                if (down < rows_left) copy_elements(chunk, source + down * width);
+            }
+        }
     }
 
-    DEVICE void copy_out(const T *chunk, T *tensor, int row, int column) const {
-        if (row >= head.call.length || column >= width) return;
-        T *target = tensor + (head.first_row + row) * width + column;
-        if (moves_in_chunks(tensor)) return store_unsplit(target, load_packed<CHUNK>(chunk));
+    DEVICE void copy_elements(T *target, const T *source) const {
 #pragma unroll 1
-        for (int i = 0; i < min(width - column, CHUNK); i++) store_packed(target + i, load_packed<1>(chunk + i));
+        for (int i = 0; i < min(width - int(chunk_column()), CHUNK); i++)
+            store_packed(target + i, load_packed<1>(source + i));
+    }
+
+    DEVICE void copy_out(T *tensor, OwnTile tile) const {
+        const int rows = EXACT || chunk_column() < width ? head.call.length - first : 0;
+        T *corner = tensor + (head.first_row + first) * width + chunk_column();
+#pragma unroll(EXACT ? TILE / ROWS_AT_ONCE : 1)
+        for (int down = 0; down < TILE; down += ROWS_AT_ONCE) {
+            const int row = down + chunk_row();
+            if (row >= rows) return;
+            if (moves_in_chunks(tensor)) {
+                store_unsplit(corner + row * width, load_packed<CHUNK>(tile.at(row, chunk_column())));
+            } else {
+                copy_elements(corner + row * width, tile.at(row, chunk_column()));
+            }
+        }
     }
 
     DEVICE void fill(Stage stage, const Step &step, const T *a, const T *b, const Statistics *statistics) const {
-        for_each_chunk<STEP>([&](u32 row, u32 column) {
-            const int source = step.source_row(row);
-            copy_in(stage.first.at(row, column), a, source, column);
-            copy_in(stage.second.at(row, column), b, source, column);
-        });
+#pragma unroll(EXACT ? STRIPS : 1)
+        for (int run = 0; run < STEP; run += RUN) {
+            const int row = step.source_row(run + chunk_row());
+            copy_run(from_row(stage.first, run), a, row);
+            copy_run(from_row(stage.second, run), b, row);
+        }
         if constexpr (O == Own::keys) {
             unrolled<ceil_div(STEP, THREADS)>([&](int turn) {
                 const u32 row = turn * THREADS + threadIdx.x;

@@ -40,11 +40,10 @@ public:
     }
 
 private:
-    const Head &head;
-    const Span own;
-    int scanned;
-    const int end;
-    const Coverage own_keys;
+    Head head;
+    Span own;
+    int scanned, end;
+    Coverage own_keys;
     u32 pending = 0, whole = 0;  // a bit for each of the 32 strips before `scanned`
 
     static DEVICE Coverage visibility(u32 keys) {
