@@ -1,4 +1,4 @@
-#include "channels.h"
+#include "bias_activation.h"
 
 void reference(const ft_args *args) {
     const Channels in = channels_of(args);
