@@ -14,7 +14,7 @@ LD_LIBRARY_PATH=build/sim "$work/program"
 
 build/bench_dispatch catalogue >"$work/catalogue.h"
 echo "the catalogue's header: $(grep -c '^static const ft_launcher .*_launcher = ' "$work/catalogue.h") launchers," \
-    "$(grep -c '^static const uint64_t .*_image' "$work/catalogue.h") binaries, $(du -m "$work/catalogue.h" | cut -f1) MiB"
+    "$(grep -c '^static const char .*_image' "$work/catalogue.h") binaries, $(du -m "$work/catalogue.h" | cut -f1) MiB"
 for level in -O0 -O2; do
     TIMEFORMAT="gcc $level compiles it in %1R s, using %1U s of user and %1S s of system CPU (target 5 s)"
     time gcc "$level" "${include[@]}" -DFUSETUNE_IMPLEMENTATION -c -xc "$work/catalogue.h" -o "$work/catalogue.o"

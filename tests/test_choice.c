@@ -1,4 +1,4 @@
-/* Which variants a header ships, and which it picks. */
+/* Which variants a header ships, how it holds them, and which it picks. */
 #include <dlfcn.h>
 #include <math.h>
 
@@ -6,6 +6,7 @@
 #include "tests/support/support.h"
 #include "tuner/dispatch/cover.h"
 #include "tuner/dispatch/header.h"
+#include "tuner/dispatch/text.h"
 #include "tuner/space/gap.h"
 
 enum { VARIANTS = 9, CASES = 14, SCATTERED = 300 };
@@ -167,7 +168,19 @@ START_TEST(a_gap_lies_between_shapes_that_differ_in_one_dim) {
 }
 END_TEST
 
+START_TEST(every_pair_of_bytes_survives_being_embedded) {
+    static uint16_t pairs[1 << 16];
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) pairs[i] = (uint16_t)i;
+    g_autoptr(GBytes) bytes = g_bytes_new_static(pairs, sizeof pairs);
+    g_autoptr(GString) text = g_string_new(NULL);
+    text_bytes(text, "image", bytes);
+    g_autofree char *path = host_compile_text(g_string_append(text, "const char *const start = image;\n")->str, NULL);
+    ck_assert(memcmp(*(const char **)dlsym(dlopen(path, RTLD_NOW), "start"), pairs, sizeof pairs) == 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, every_pair_of_bytes_survives_being_embedded);
     tcase_add_test(tests, the_cover_is_the_smallest_there_is);
     tcase_add_test(tests, every_tuned_case_gets_its_own_variant);
     tcase_add_test(tests, on_a_grid_a_call_gets_the_nearest_shape);

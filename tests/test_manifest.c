@@ -13,7 +13,7 @@ static const char BASE[] =
     "  'mask': {'role': 'in', 'shape': ['M'], 'dtype': 'u8', 'optional': true},"
     "  'y': {'role': 'inout', 'shape': [{'when': 'mode == a', 'shape': ['R', 'N']}, {'shape': ['N', 'R']}]}},"
     " 'params': {'VEC': [1, 4]}, 'let': {'packs': 'N / VEC', 'threads': 'WARPS * 32'}, 'require': ['N % VEC == 0'],"
-    " 'designs': {'plain': {'params': {'WARPS': [4, 33]}},"
+    " 'designs': {'plain': {'params': {'WARPS': [4.0, 33]}},"
     "  'fixed': {'params': {'WARPS': [1], 'PACKS': [0, 'packs', 'packs', '8 / (R - 1)']}, 'let': {'sums': 'R * WARPS'},"
     "   'tensors': {'first': {'role': 'scratch', 'shape': [3], 'dtype': 'u8'}, 'second': {'role': 'scratch', 'shape': "
     "['sums']}}}},"

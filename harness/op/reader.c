@@ -162,7 +162,11 @@ static void check_uses(Reader *reader, Place place, Uses uses, Demands demands) 
         reader_fail(reader, place, "this is the same for every variant, so it cannot depend on a param");
 }
 
-static Expr read_any_expr(Reader *reader, Place place) {
+/* Programs that write JSON often give 128 as 128.0. */
+static Expr read_any_expr(Reader *reader, Place place, Demands demands) {
+    int64_t whole = 0;
+    if (demands & NEED_INTEGER && json_is_real(place.value) && integer_parse("", place.value, &whole, NULL))
+        return expr_integer(reader->pool, whole);
     if (json_is_integer(place.value)) return expr_integer(reader->pool, json_integer_value(place.value));
     if (json_is_real(place.value)) return expr_real(reader->pool, json_real_value(place.value));
     if (!read_kind(reader, place, json_is_string(place.value), "an expression in a string, or a number")) return 0;
@@ -179,7 +183,7 @@ static Expr read_any_expr(Reader *reader, Place place) {
 Expr read_expr(Reader *reader, Place place, Demands demands) {
     if (reader->pool->len > MAX_NODES)
         reader_fail(reader, place, "the expressions have over %d terms in all", MAX_NODES);
-    const Expr expr = reader->error ? 0 : read_any_expr(reader, place);
+    const Expr expr = reader->error ? 0 : read_any_expr(reader, place, demands);
     if (!expr) return 0;
     check_uses(reader, place, pool_node(reader->pool, expr)->uses, demands);
     if (demands & NEED_TRUTH) return expr_truth(reader->pool, expr);

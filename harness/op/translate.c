@@ -207,6 +207,29 @@ void translate_preparer(Translation *translation) {
     write_function_around(translation, "prepare", ", int64_t *dims", body);
 }
 
+/* Tensors that need the same alignment are tested at once. */
+static void write_alignments(Translation *translation, GString *body, const DesignLogic *logic) {
+    const Op *op = translation->op;
+    const char *aligns[MAX_TENSORS] = {0};
+    for (int i = 0; i < op->tensor_count; i++) aligns[i] = translate_expr(translation, logic->align[i]);
+    for (int first = 0; first < op->tensor_count; first++) {
+        const char *align = aligns[first];
+        if (!align) continue;
+        g_autoptr(GString) addresses = g_string_new(NULL);
+        g_autoptr(GString) names = g_string_new(NULL);
+        for (int i = first; i < op->tensor_count; i++) {
+            if (g_strcmp0(aligns[i], align) != 0) continue;
+            g_string_append_printf(addresses, "%ss->tensors[%d]", i > first ? " | " : "", i);
+            g_string_append_printf(names, "%s%s", i > first ? " or " : "", op->tensors[i].name);
+            aligns[i] = NULL;
+        }
+        g_string_append_printf(
+            body,
+            "    if (ft_misaligned(%s, %s))\n        return \"%s is not aligned as it must be, to a power of two\";\n",
+            addresses->str, align, names->str);
+    }
+}
+
 static void write_admission(Translation *translation, GString *body, int design) {
     const Op *op = translation->op;
     const DesignLogic *logic = &op->logic->designs[design];
@@ -215,11 +238,7 @@ static void write_admission(Translation *translation, GString *body, int design)
             write_rule(translation, body, &logic->params[i].has_value);
     for (int i = 0; i < logic->rule_count; i++)
         if (uses_call(op_node(op, logic->rules[i].holds)->uses)) write_rule(translation, body, &logic->rules[i]);
-    for (int i = 0; i < op->tensor_count; i++)
-        g_string_append_printf(body,
-                               "    if (s->tensors[%d] && ft_misaligned(s->tensors[%d], %s)) return \"%s is not "
-                               "aligned as it must be, to a power of two\";\n",
-                               i, i, translate_expr(translation, logic->align[i]), op->tensors[i].name);
+    write_alignments(translation, body, logic);
 }
 
 void translate_admission(Translation *translation, int design) {

@@ -8,6 +8,9 @@
 
 #define FT_INLINE static inline __attribute__((unused))
 
+/* For what would only make a large header slow to compile if it were inlined. */
+#define FT_SHARED static __attribute__((noinline, unused))
+
 typedef union {
     int64_t i64; /* also an enum's position */
     uint64_t u64;
@@ -52,15 +55,15 @@ FT_INLINE int64_t ft_multiply_sizes(ft_scope *s, int64_t a, int64_t b) {
 /* Most operands are small, and many processors divide 32-bit numbers several times faster. */
 FT_INLINE bool ft_both_small(int64_t a, int64_t b) { return (uint64_t)(a | b) >> 32 == 0; }
 
-FT_INLINE int64_t ft_divide(ft_scope *s, int64_t a, int64_t b) {
+FT_SHARED int64_t ft_divide(ft_scope *s, int64_t a, int64_t b) {
     if (b == 0) return ft_fail(s);
     if (ft_both_small(a, b)) return (uint32_t)a / (uint32_t)b;
     return b == -1 ? ft_subtract(s, 0, a) : a / b;
 }
 
-FT_INLINE int64_t ft_remainder(ft_scope *s, int64_t a, int64_t b) { return a - ft_divide(s, a, b) * b; }
+FT_SHARED int64_t ft_remainder(ft_scope *s, int64_t a, int64_t b) { return a - ft_divide(s, a, b) * b; }
 
-FT_INLINE int64_t ft_ceil_div(ft_scope *s, int64_t a, int64_t b) {
+FT_SHARED int64_t ft_ceil_div(ft_scope *s, int64_t a, int64_t b) {
     const int64_t quotient = ft_divide(s, a, b);
     return quotient + (quotient * b != a && (a < 0) == (b < 0));
 }
@@ -127,7 +130,7 @@ FT_INLINE double ft_sqrt(double a) {
 
 /* Each bit of the exponent picks a repeated square or square root. The relative error is below (|exponent| + 64) /
  * 2^52. */
-FT_INLINE double ft_pow(double base, double exponent) {
+FT_SHARED double ft_pow(double base, double exponent) {
     if (exponent != exponent) return exponent;
     const double size = ft_min_real(exponent < 0 ? -exponent : exponent, (double)(INT64_C(1) << 62));
     double result = 1, square = base, root = base, fraction = size - (double)(int64_t)size;

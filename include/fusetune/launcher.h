@@ -9,9 +9,6 @@
 #include "fusetune/choice.h"
 #include "fusetune/runtime.h"
 
-/* One copy serves all launchers, which keeps a large header quick to compile. */
-#define FT_SHARED static __attribute__((noinline, unused))
-
 enum { FT_MAX_DEVICES = 64, FT_MAX_GPU_NAME = 256, FT_MAX_TENSORS = 64, FT_MAX_DIMS = 64 };
 
 /* An address that is aligned to anything. */

@@ -96,7 +96,7 @@ static const char *write_image(Writer *writer, GHashTable *images, GBytes *bytes
     if (name) return name;
     name = writer_text(writer, "%s_image%u", writer->own, g_hash_table_size(images));
     g_hash_table_insert(images, g_strdup(id.hex), (void *)name);
-    text_words(writer->out, name, bytes);
+    text_bytes(writer->out, name, bytes);
     return name;
 }
 

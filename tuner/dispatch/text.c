@@ -1,13 +1,11 @@
 #include "tuner/dispatch/text.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "harness/base/file.h"
 #include "harness/base/home.h"
 
-enum { INDENT_WIDTH = 4, WORDS_PER_LINE = 8, MAX_RUNTIME_BYTES = 1 << 20 };
+enum { INDENT_WIDTH = 4, BYTES_PER_LINE = 512, OCTAL_BITS = 3, MAX_RUNTIME_BYTES = 1 << 20 };
 
 /* Leaves nothing that ends or nests a comment, joins lines, forms a trigraph or turns the direction of writing. */
 static char *make_inert(const char *text) {
@@ -76,16 +74,27 @@ bool text_runtime_file(GString *out, const char *name, GError **error) {
     return true;
 }
 
-void text_words(GString *out, const char *name, GBytes *bytes) {
-    size_t size = 0;
-    const char *data = g_bytes_get_data(bytes, &size);
-    g_string_append_printf(out, "static const uint64_t %s[] __attribute__((aligned(16))) = {", name);
-    for (size_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, data + offset, MIN(sizeof word, size - offset));
-        char text[sizeof "\n0x0123456789abcdef,"];
-        snprintf(text, sizeof text, "%s%#" PRIx64 ",", offset / sizeof word % WORDS_PER_LINE ? "" : "\n", word);
-        g_string_append(out, text);
+/* The shortest escape, and never a trigraph. A digit after an escape would join it, so that is escaped too. */
+static bool append_byte(GString *out, unsigned char byte, bool after_escape) {
+    if (g_ascii_isprint(byte) && !strchr("\"\\?", byte) && !(after_escape && g_ascii_isdigit(byte))) {
+        g_string_append_c(out, (char)byte);
+        return false;
     }
-    g_string_append(out, "\n};\n");
+    g_string_append_c(out, '\\');
+    for (int shift = 2 * OCTAL_BITS; shift >= 0; shift -= OCTAL_BITS)
+        if (byte >> shift || shift == 0) g_string_append_c(out, (char)('0' + (byte >> shift) % (1 << OCTAL_BITS)));
+    return true;
+}
+
+void text_bytes(GString *out, const char *name, GBytes *bytes) {
+    size_t size = 0;
+    const unsigned char *data = g_bytes_get_data(bytes, &size);
+    g_string_append_printf(out, "static const char %s[] __attribute__((aligned(16))) =", name);
+    for (size_t start = 0; start < size; start += BYTES_PER_LINE) {
+        g_string_append(out, "\n\"");
+        bool escaped = false;
+        for (size_t i = start; i < MIN(size, start + BYTES_PER_LINE); i++) escaped = append_byte(out, data[i], escaped);
+        g_string_append_c(out, '"');
+    }
+    g_string_append(out, ";\n");
 }

@@ -16,7 +16,8 @@ void text_line(GString *out, int indent, const char *format, ...) G_GNUC_PRINTF(
 /* Appends one of the files under include/fusetune, without its includes of the others. */
 bool text_runtime_file(GString *out, const char *name, GError **error);
 
-/* Appends an array of 64-bit words, which compiles several times faster than one of bytes. Zeros pad its end. */
-void text_words(GString *out, const char *name, GBytes *bytes);
+/* Appends an array, given as a string: gcc reads that four times as fast as a list of 64-bit words. Not for no bytes.
+ */
+void text_bytes(GString *out, const char *name, GBytes *bytes);
 
 #endif

@@ -174,6 +174,7 @@ void write_runtime(Writer *writer, const char *const *files) {
 void write_quiet_start(Writer *writer) {
     g_string_append(writer->out,
                     "#pragma GCC diagnostic push\n"
+                    "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
                     "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n"
                     "#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n"
                     "#ifndef __clang__\n"

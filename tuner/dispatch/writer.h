@@ -58,7 +58,7 @@ void write_call(Writer *writer, const Launcher *launcher, bool tensors, const ch
 
 void write_runtime(Writer *writer, const char *const *files);
 
-/* A manifest may compare things whose order the compiler can see, which is no fault in generated code. */
+/* Binaries are long strings, and a manifest may compare things whose order the compiler can see. Neither is a fault. */
 void write_quiet_start(Writer *writer);
 void write_quiet_end(Writer *writer);
 
