@@ -57,10 +57,14 @@ public:
         for (Cell &cell : ahead) cell = fetch_next();
 #pragma unroll 1
         for (int step = 0; step < steps; step += DEPTH) {
+            Cell cells[DEPTH];
+#pragma unroll
+            for (int i = 0; i < DEPTH; i++) cells[i] = ahead[i];
+#pragma unroll
+            for (Cell &cell : ahead) cell = fetch_next();
 #pragma unroll
             for (int i = 0; i < DEPTH; i++) {
-                const Cell cell = ahead[i];
-                ahead[i] = fetch_next();
+                const Cell &cell = cells[i];
                 if (cell.place >= 0) {
                     const double across = visit(cell, threadIdx.x ? handed[i % 2][threadIdx.x - 1] : cell.from_border);
                     handed[(i + 1) % 2][threadIdx.x] = across;
@@ -73,7 +77,7 @@ public:
     }
 
 private:
-    static constexpr int DEPTH = 4;  // steps between a load and its use; even, like the turns of `handed`
+    static constexpr int DEPTH = 4;  // cells that load while as many are visited; even, like the turns of `handed`
 
     struct Cell {
         int place;  // negative if the thread has no cell on this diagonal

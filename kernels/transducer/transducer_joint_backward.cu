@@ -74,8 +74,9 @@ DEVICE void write_partials(const WarpSums &sums, int warps, int labels, int colu
     }
 }
 
-// `partials` is [B][runs][U][H]. Only what lies inside a lattice is written.
-KERNEL(THREADS)
+// `partials` is [B][runs][U][H]. Only what lies inside a lattice is written. Without the second bound the
+// assembler spills to fit one more block.
+KERNEL(THREADS, 1)
 joint_gradients(const T *__restrict__ dy, const u8 *__restrict__ gate, T *__restrict__ df, float *__restrict__ partials,
                 Batch batch, Index width, Divisor strips, Divisor runs, float scale) {
     __shared__ __align__(WIDEST_ACCESS) WarpSums sums[2];  // used in turn, so that one barrier a step is enough
