@@ -51,7 +51,9 @@ public:
     }
 
     // Gives the thread's last result, which after the backward walk's last label is beta(0, 0).
-    DEVICE double run(double (&handed)[2][MOST_WALKERS]) {
+    DEVICE double run() {
+        extern __shared__ double memory[];
+        double *const handed[2] = {memory, memory + blockDim.x};  // used in turn, so that one barrier a step is enough
         Cell ahead[DEPTH];
 #pragma unroll
         for (Cell &cell : ahead) cell = fetch_next();
@@ -126,17 +128,16 @@ private:
 // Block (b, 0) walks utterance b backward, which gives the loss, and block (b, 1) forward, which only the gradient
 // needs.
 KERNEL(MOST_WALKERS) loss_paths(Batch batch, Workspace workspace, float *__restrict__ loss) {
-    __shared__ double handed[2][MOST_WALKERS];
     const int b = blockIdx.x;
     const Lattice lattice = batch[b];
     double *border = workspace.borders + (2 * Index(b) + blockIdx.y) * batch.most_frames;
 #pragma unroll 1
     for (int first = 0; first < lattice.labels; first += blockDim.x) {
         if (blockIdx.y == 1) {
-            Walk<false>(lattice, workspace, border, first).run(handed);
+            Walk<false>(lattice, workspace, border, first).run();
             continue;
         }
-        const double total = Walk<true>(lattice, workspace, border, first).run(handed);
+        const double total = Walk<true>(lattice, workspace, border, first).run();
         if (first + threadIdx.x == lattice.labels - 1) {
             workspace.totals[b] = total;
             loss[b] = -float(total) * LN_2;
