@@ -16,3 +16,8 @@ bench: all $(BENCH_PROGRAMS)
 	@failed=; \
 	$(foreach name,$(BENCH),printf '\n== %s\n' $(name); $(call bench_command,$(name)) || failed="$$failed $(name)";) \
 	[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
+
+# make peers times the winners in fusetune.db beside other libraries; PEERS holds its options (docs/peers.md).
+.PHONY: peers
+peers: all build/bench_peers
+	@bench/peers.sh $(PEERS)

@@ -15,10 +15,11 @@ build/tests/pack/suites.o: $(wildcard tests/test_*.c)
 
 $(PACKED)/fusetune: build/$(MAIN:.c=.o)
 $(PACKED)/suites: $(patsubst %.c,build/%.o,$(wildcard tests/test_*.c tests/support/*.c tests/sim/*.c) tests/pack/suites.c)
-$(PACKED)/fusetune $(PACKED)/suites: build/libfusetune.a
+$(PACKED)/bench_peers: build/bench/peers.o build/tests/support/untuned.o
+$(PACKED)/fusetune $(PACKED)/suites $(PACKED)/bench_peers: build/libfusetune.a
 	@mkdir -p $(@D)
 	@$(CC) $(LDFLAGS) -Wl,--strip-debug $(filter %.o,$^) build/libfusetune.a $(STATIC_LDLIBS) -o $@
 
 .PHONY: pack
-pack: all $(PACKED)/fusetune $(PACKED)/suites
+pack: all $(PACKED)/fusetune $(PACKED)/suites $(PACKED)/bench_peers
 	@scripts/pack.sh '$(PACK)' $(PACKED) $(notdir $(TESTS_IN_ORDER))

@@ -4,8 +4,9 @@
 
 NEEDS_sweep := sweep
 NEEDS_test := test
-NEEDS_bench := test peers
-NEEDS_pack := test
+NEEDS_bench := test peers liger
+NEEDS_peers := liger
+NEEDS_pack := test liger
 NEEDS_dist := test
 NEEDS_counts := test
 $(foreach goal,lint lint-format lint-shell lint-python lint-manifests tidy format,$(eval NEEDS_$(goal) := lint))

@@ -7,7 +7,8 @@
 set -uo pipefail
 
 # NAME:SHARE, in the order in which they run.
-readonly all_steps=(machine:1 tests:25 check:15 sweep:40 regress:10 dispatch:2 report:2 export:1 kernel_tuner:15)
+readonly all_steps=(machine:1 tests:25 check:15 large:8 sweep:40 regress:10 dispatch:2 peers:30 report:2
+    export:1 kernel_tuner:15)
 readonly skipped=77 timed_out=124
 
 step_machine() {
@@ -25,10 +26,17 @@ step_tests() {
     FUSETUNE_TEST_DEVICE=$device scripts/run-tests.sh "${suites[@]/#/build/asan/}"
 }
 
-step_check() {
+with_every_op() {
     local ops
     mapfile -t ops < <(build/fusetune ops --json | sed -E 's/^\{"name": ?"([^"]+)".*/\1/')
-    build/fusetune check "${ops[@]}" --device "$device" --json >"$out/check.jsonl"
+    "$@" "${ops[@]}"
+}
+
+step_check() { with_every_op build/fusetune check --device "$device" --json >"$out/check.jsonl"; }
+
+step_large() {
+    [[ $device == cuda* ]] || skip "needs a GPU"
+    with_every_op scripts/test-large.sh "$device"
 }
 
 # The rest of its time is for the finalists of the cases that it has begun.
@@ -41,6 +49,14 @@ step_dispatch() {
     local options=()
     [[ $device == sim* ]] && options=(--modelled)
     build/fusetune dispatch "${options[@]}" --db "$out/fusetune.db" -o "$out/tuned.h"
+}
+
+# A piece lasts ten minutes at most, and the rest of its time is for the case that it has begun.
+step_peers() {
+    "${PYTHON:-python3}" -c 'import torch' 2>/dev/null || skip "needs PyTorch"
+    [[ $device == cuda* ]] || exec bench/peers.sh --rehearse
+    local gpu=${device//[^0-9]/}
+    bench/peers.sh --db "$out/fusetune.db" -o "$out" --gpu "${gpu:-0}" --seconds $(((seconds < 600 ? seconds : 600) * 4 / 5))
 }
 
 step_report() {
@@ -71,7 +87,7 @@ link_up() {
     local toolkit=${CUDA:-${CUDA_HOME:-/usr/local/cuda}} name
     [[ -f $toolkit/lib64/libnvrtc.so.13 ]] || fail "no CUDA 13 toolkit in '$toolkit'; name its folder in CUDA"
     command -v cc >/dev/null || fail "there is no C compiler named cc"
-    chmod +x build/fusetune build/asan/suites scripts/*.sh
+    chmod +x build/fusetune build/bench_peers bench/peers.sh build/asan/suites scripts/*.sh
     ln -sfn "$(realpath "$toolkit")" build/cuda
     ln -sfn .. build/share
     for name in cuda share sim fusetune; do ln -sfn "../$name" "build/asan/$name"; done

@@ -21,7 +21,8 @@ done
 cp scripts/gpu-run.sh "$folder/run.sh"
 git describe --always --dirty >"$folder/commit.txt" 2>/dev/null || true
 
-cp "$programs/fusetune" "$folder/build/"
+cp "$programs/fusetune" "$programs/bench_peers" "$folder/build/"
+cp -rL build/liger "$folder/build/"
 cp "$programs/suites" "$folder/build/asan/"
 strip --strip-debug build/sim/libcuda.so.1 -o "$folder/build/sim/libcuda.so.1"
 

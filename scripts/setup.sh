@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs what a make target needs and does not find. The Makefile calls it from the repository's root.
 #
-#     scripts/setup.sh build|sweep|test|lint|peers
+#     scripts/setup.sh build|sweep|test|lint|peers|liger
 #
 # In the folder of an installed or unpacked program, `setup.sh cuda` fetches just a toolkit for it.
 #
@@ -17,6 +17,7 @@ readonly nvrtc_packages=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96
 readonly nvml_package=nvidia-nvml-dev==13.0.87
 readonly lint_packages=(clang-format==14.0.6 clang-tidy==18.1.8 ruff==0.17.8 mypy==2.5.0 check-jsonschema==0.40.0)
 readonly peer_packages=(kernel_tuner==1.5.0 cuda-bindings==13.0.3)
+readonly liger_package=liger-kernel==0.8.7
 
 # A need is met by a program, by pkg-config's LIBRARY.pc or by Python's MODULE.py, however it was installed.
 is_met() {
@@ -110,12 +111,17 @@ peers)
     set_up_build g++:g++ ensurepip.py:python3-venv
     make_environment peers "${peer_packages[@]}"
     ;;
+liger)
+    set_up_build pip.py:python3-pip
+    unpack liger "$liger_package"
+    ln -sfn ../.toolchain/liger build/liger
+    ;;
 cuda)
     fetch_toolkit
     ln -sfnr "$fetched_toolkit" cuda
     ;;
 *)
-    echo "usage: scripts/setup.sh build|sweep|test|lint|peers|cuda" >&2
+    echo "usage: scripts/setup.sh build|sweep|test|lint|peers|liger|cuda" >&2
     exit 2
     ;;
 esac
