@@ -12,7 +12,7 @@ static int64_t window_of(const ft_args *args, int64_t i) {
 
     const int64_t last = ft_dim(args, "W") - 1;
     int64_t number = 0;
-    for (double end = windows[0]; end <= (double)i; end += windows[number < last ? number : last]) number++;
+    for (int64_t end = (int64_t)windows[0]; end <= i; end += (int64_t)windows[number < last ? number : last]) number++;
     return number;
 }
 
