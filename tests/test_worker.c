@@ -95,6 +95,19 @@ START_TEST(a_crash_costs_one_call) {
 }
 END_TEST
 
+static bool be_killed(Message *request G_GNUC_UNUSED, Message *reply G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
+    return raise(SIGKILL) == 0;
+}
+
+START_TEST(a_kill_from_outside_is_not_the_services_fault) {
+    g_autoptr(Worker) worker = worker_new();
+    g_autoptr(GError) error = NULL;
+    ck_assert_int_eq(call(worker, be_killed, &error), WORKER_FAILED);
+    ck_assert_int_eq(error_exit_code(error), EXIT_ENVIRONMENT);
+    assert_contains(error->message, "out of memory");
+}
+END_TEST
+
 START_TEST(a_death_between_calls_costs_none) {
     g_autoptr(Worker) worker = worker_new();
     const pid_t first = pid_of(worker);
@@ -190,6 +203,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_message_arrives_whole_however_large);
     tcase_add_test(tests, an_error_keeps_its_exit_code_and_the_worker);
     tcase_add_test(tests, a_crash_costs_one_call);
+    tcase_add_test(tests, a_kill_from_outside_is_not_the_services_fault);
     tcase_add_test(tests, a_death_between_calls_costs_none);
     tcase_add_test(tests, a_hang_ends_at_the_deadline_with_its_children);
     tcase_add_test(tests, a_killed_parent_leaves_no_process);

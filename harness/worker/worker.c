@@ -101,6 +101,10 @@ static WorkerStatus explain_silence(Worker *worker, int64_t deadline, double sec
         fail_environment(error, "the worker process was told to end (%s)", g_strsignal(WTERMSIG(status)));
         return WORKER_FAILED;
     }
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+        fail_environment(error, "the worker process was killed, as happens when the machine runs out of memory");
+        return WORKER_FAILED;
+    }
     if (WIFSIGNALED(status))
         fail_environment(error, "the worker process died of signal %d (%s)", WTERMSIG(status),
                          g_strsignal(WTERMSIG(status)));
