@@ -12,7 +12,8 @@ from peers.programs import Json, ProgramError, catalogue_shapes
 
 DTYPE_ORDER = ["bf16", "f16", "f32"]
 WINNERS = """SELECT op, dtype, call, build_id FROM winners
-             WHERE device = ? AND measured AND cache = 'cold' AND path IS NULL ORDER BY op, dtype, bytes, label"""
+             WHERE device = ? AND measured AND cache = 'cold' AND relative_path IS NULL
+             ORDER BY op, dtype, bytes, label"""
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ def losses(a: Arguments) -> Step:
 def torchaudio_losses(a: Arguments) -> Step:
     from torchaudio.functional import rnnt_loss
 
+    require(hasattr(torch.ops.torchaudio, "rnnt_loss_forward"), "compiled extension in this build")
     require(a.offsets is None, "packed lattice")
     label, f_len, y_len = a.label.clamp(0, a.V - 1).int(), a.f_len.int(), a.y_len.int()
     # It has no bf16, and gives the loss in the type of the logits, where f16 is too coarse.
