@@ -125,6 +125,10 @@ START_TEST(a_sweep_gives_the_parts_their_winners_and_follows_them) {
     copy_op();
     g_autoptr(json_t) winner = sweep();
     ck_assert(param(winner, "first.PASSES") == 8 && param(winner, "second.PASSES") == 8);
+    g_auto(Output) shown = run_fusetune("show --db %s", store());
+    assert_contains(shown.out, "tuned steps: first,second ");
+    g_auto(Output) refused = run_fusetune("dispatch %s --configs-only --modelled --db %s -o -", manifest(), store());
+    assert_exit(refused, EXIT_BAD_INPUT);
 
     edit("twice.json", "[32, 8]", "[32, 8, 1]");
     g_autoptr(json_t) better = sweep();

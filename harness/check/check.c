@@ -184,7 +184,9 @@ bool check_finalist(Checker *checker, Bench *bench, const Call *call, const Vari
 bool check_thoroughly(Checker *checker, Bench *bench, const Call *call, const Variant *variant, Outcome *outcome,
                       GError **error) {
     Outcome own_shape;
-    if (!run_battery(checker, bench, call, variant, true, outcome, error)) return false;
+    /* The simulator would take long over a composed op's tall probes, and its parts have their own. */
+    const bool with_tall = !bench_gpu(bench)->modelled || call->op->part_count == 0;
+    if (!run_battery(checker, bench, call, variant, with_tall, outcome, error)) return false;
     if (outcome->status != STATUS_OK) return true;
     if (!check_candidate(checker, bench, call, variant, &own_shape, error)) return false;
     own_shape.worst_ratio = MAX(own_shape.worst_ratio, outcome->worst_ratio);

@@ -196,7 +196,8 @@ GArray *probe_awkward(const Call *call, GError **error) {
 
 GArray *probe_around(const Call *call) {
     GArray *probes = g_array_new(false, false, sizeof(Probe));
-    const Call cut = probe_cut(call, EVERY_PATTERN_ELEMENTS / 2);
+    /* Whole rows of a composed op cost too much in every pattern, and its parts have had them. */
+    const Call cut = probe_cut(call, EVERY_PATTERN_ELEMENTS / 2 / (call->op->part_count ? WHOLE_ROW_SLACK : 1));
     if (call_elements(&cut) <= MOST_ELEMENTS) add(probes, &cut, ALL_PATTERNS);
 
     const int inner = inner_dim(&cut);

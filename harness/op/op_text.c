@@ -14,16 +14,31 @@ static void append_expr(GString *text, const json_t *expr) {
         g_string_append_printf(text, "%.15g", json_number_value(expr));
 }
 
-static void append_tensor_caveats(GString *text, const Op *op, const Tensor *tensor) {
-    /* An integer's range says which data are valid, as for a label. A real one's narrows what was checked. */
-    if (tensor->low && (tensor->dtype == DTYPE_COUNT || dtype_is_float(tensor->dtype))) {
-        const json_t *range = json_object_get(tensor_entry(op, tensor), "range");
-        g_string_append_printf(text, "; %s is checked only in [", tensor->name);
-        append_expr(text, json_array_get(range, 0));
-        g_string_append(text, ", ");
-        append_expr(text, json_array_get(range, 1));
-        g_string_append(text, "]");
+/* An integer's range says which data are valid, as for a label. A real one's narrows what was checked. */
+static const json_t *narrowed_range(const Op *op, const Tensor *tensor) {
+    const bool real = tensor->dtype == DTYPE_COUNT || dtype_is_float(tensor->dtype);
+    return real ? json_object_get(tensor_entry(op, tensor), "range") : NULL;
+}
+
+/* Tensors with the same range are named together, at the first of them. */
+static void append_range(GString *text, const Op *op, const Tensor *tensor) {
+    const json_t *range = narrowed_range(op, tensor);
+    int count = 0;
+    for (const Tensor *other = op->tensors; range && other < op->tensors + op->tensor_count; other++) {
+        if (!json_equal(range, narrowed_range(op, other))) continue;
+        if (other < tensor) return;
+        g_string_append_printf(text, "%s%s", count++ ? ", " : "; ", other->name);
     }
+    if (count == 0) return;
+    g_string_append_printf(text, " %s checked only in [", count == 1 ? "is" : "are");
+    append_expr(text, json_array_get(range, 0));
+    g_string_append(text, ", ");
+    append_expr(text, json_array_get(range, 1));
+    g_string_append(text, "]");
+}
+
+static void append_tensor_caveats(GString *text, const Op *op, const Tensor *tensor) {
+    append_range(text, op, tensor);
     if (tensor->tolerance.reason)
         g_string_append_printf(text, "; %s has an extra tolerance of %g absolute and %g relative (%s)", tensor->name,
                                tensor->tolerance.absolute, tensor->tolerance.relative, tensor->tolerance.reason);

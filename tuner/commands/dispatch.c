@@ -61,11 +61,25 @@ static void print_summary(const GPtrArray *launchers, size_t bytes) {
                  launchers->len, cases, variants);
 }
 
+/* Its configs are its parts', which only its own launcher can use. */
+static bool drop_composed(GPtrArray *launchers, GError **error) {
+    for (guint i = launchers->len; i-- > 0;) {
+        const Launcher *launcher = launchers->pdata[i];
+        if (launcher->op->part_count == 0) continue;
+        print_notice("leaving out %s %s, which is composed of other ops", launcher->op->name,
+                     dtype_name(launcher->dtype));
+        g_ptr_array_remove_index(launchers, i);
+    }
+    return launchers->len > 0 ||
+           fail_input(error, "a composed op has no configs of its own; name the ops that it uses");
+}
+
 static bool run(const Options *options, ExitCode *code G_GNUC_UNUSED, GError **error) {
     g_autoptr(Lookup) lookup = lookup_open(options, STORE_READ, error);
     g_autoptr(GPtrArray) launchers =
         lookup ? gather_launchers(lookup, (Wishes){given.modelled, options->cache}, error) : NULL;
     if (!launchers || !check_output(given.output, lookup->store, launchers, error)) return false;
+    if (given.configs_only && !drop_composed(launchers, error)) return false;
     g_autoptr(GString) text = (given.configs_only ? header_configs : header_full)(launchers, given.prefix, error);
     if (!text) return false;
     if (is_standard_output(given.output)) {

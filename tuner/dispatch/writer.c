@@ -5,6 +5,7 @@
 #include "harness/op/part.h"
 #include "harness/op/translate.h"
 #include "tuner/dispatch/tree.h"
+#include "tuner/store/describe.h"
 
 Writer writer_start(const GPtrArray *launchers, const char *prefix, const char *kind) {
     Writer writer = {
@@ -89,7 +90,8 @@ const char *describe_gpus(Writer *writer) {
 const char *describe_variant(Writer *writer, const Launcher *launcher, int variant) {
     const Variant *own = launcher_variant(launcher, variant);
     const Table *table = launcher_table_of(launcher, variant);
-    const char *config = writer_keep(writer, config_describe(launcher->op, &own->config));
+    g_autoptr(json_t) object = config_json(launcher->op, &own->config);
+    const char *config = writer_keep(writer, describe_config(object));
     const bool is_default = !table || table->fallback == variant;
     return writer_text(writer, "%s%s for %s%s, by %s", *config ? config : "no params",
                        is_default ? " (the default)" : "", table ? table->gpu.name : "any GPU",

@@ -1,5 +1,7 @@
 #include "tuner/store/describe.h"
 
+#include <string.h>
+
 #include <stdbool.h>
 
 char *describe_value(const json_t *value) {
@@ -24,6 +26,20 @@ char *describe_pairs(json_t *object) {
 char *describe_pairs_text(const char *json) {
     g_autoptr(json_t) object = json_loads(json, 0, NULL);
     return describe_pairs(object);
+}
+
+char *describe_config(json_t *config) {
+    g_autoptr(json_t) parts = json_object();
+    const char *key = NULL;
+    json_t *value = NULL;
+    g_autoptr(GString) names = g_string_new(NULL);
+    json_object_foreach (config, key, value) {
+        g_autofree char *part = g_strndup(key, strcspn(key, "."));
+        if (!strchr(key, '.') || json_object_get(parts, part)) continue;
+        json_object_set(parts, part, value);
+        g_string_append_printf(names, "%s%s", names->len ? "," : "", part);
+    }
+    return names->len ? g_strconcat("tuned steps: ", names->str, NULL) : describe_pairs(config);
 }
 
 char *describe_names(const json_t *array) {

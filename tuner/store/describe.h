@@ -13,6 +13,9 @@ char *describe_value(const json_t *value);
 char *describe_pairs(json_t *object);
 char *describe_pairs_text(const char *json);
 
+/* A config as its pairs. A composed op's would fill a page, so it is "tuned steps: norm,qkv". */
+char *describe_config(json_t *config);
+
 /* "bias,mask" */
 char *describe_names(const json_t *array);
 

@@ -63,7 +63,8 @@ static void add_row(Columns *table, const Record *record) {
     columns_add(table, "%s", record->op);
     columns_add(table, "%s", dtype_name(record->dtype));
     columns_add(table, "%s%s", record->label, record->cache == CACHE_WARM ? " (warm cache)" : "");
-    columns_take(table, describe_pairs_text(record->config));
+    g_autoptr(json_t) config = parse(record->config);
+    columns_take(table, describe_config(config));
     columns_take(table, describe_time(record->time_us));
     columns_add(table, "%s", record->gpu.modelled ? "modelled" : "");
     columns_take(table, isfinite(gain) ? g_strdup_printf("%.2fx", gain) : NULL);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tuner/cli/print.h"
+#include "tuner/store/describe.h"
 #include "tuner/sweep/explore.h"
 #include "tuner/sweep/portable.h"
 #include "tuner/sweep/stand_in.h"
@@ -179,7 +180,8 @@ static void announce(const Job *job, const Field *field, const Timing *timing) {
         if (time_us < best_us) winner = i;
         best_us = MIN(best_us, time_us);
     }
-    g_autofree char *config = config_describe(job->tuned->call.op, &field->variants[winner].config);
+    g_autoptr(json_t) object = config_json(job->tuned->call.op, &field->variants[winner].config);
+    g_autofree char *config = describe_config(object);
     print_progress("%s: %.2f us%s, the best of %u, with %s", job->title, best_us,
                    job->tuned->gpu.modelled ? " (modelled)" : "", job->results->len, *config ? config : "no params");
 }
