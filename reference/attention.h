@@ -1,21 +1,8 @@
-/* One query's attention. */
+/* The queries of a call of block_sparse_attention. */
 #ifndef REFERENCE_ATTENTION_H
 #define REFERENCE_ATTENTION_H
 
-#include <string.h>
-
-#include "philox.h"
-
-/* A query, with its head's keys and values. */
-typedef struct {
-    const ft_args *args;
-    int64_t length, width, block, last_key;
-    int64_t head_start; /* of the head in a [B,H,L,D] tensor */
-    int64_t position;   /* of its first pair in the whole [B,H,L,L] */
-    const double *q, *k, *v, *layout, *mask;
-    double scale, p;
-    Random random;
-} Query;
+#include "attention_query.h"
 
 static inline int64_t query_count(const ft_args *args) {
     return ft_dim(args, "B") * ft_dim(args, "H") * ft_dim(args, "L");
@@ -47,49 +34,6 @@ static inline Query query_at(const ft_args *args, int64_t row) {
         .p = ft_attr(args, "p"),
         .random = random_of(args),
     };
-}
-
-static inline bool is_live(const Query *query, int64_t j) {
-    return j <= query->last_key && !(query->mask && query->mask[j] != 0.0) &&
-           !(query->layout && query->layout[j / query->block] == 0.0);
-}
-
-static inline double dropped(const Query *query, int64_t j, double value) {
-    return drop(query->random, query->p, value, query->position + j);
-}
-
-static inline double dot(const Query *query, const double *a, const double *b) {
-    double sum = 0.0;
-    for (int64_t d = 0; d < query->width; d++) sum += a[d] * b[d];
-    return sum;
-}
-
-static inline void add_scaled(const Query *query, double *sum, double factor, const double *row) {
-    for (int64_t d = 0; d < query->width; d++) sum[d] += factor * row[d];
-}
-
-/* Writes the query's row of P, and returns its log-sum-exp. */
-static inline double find_probabilities(const Query *query, double *P) {
-    double top = -INFINITY, total = 0.0;
-    for (int64_t j = 0; j < query->length; j++) {
-        P[j] = is_live(query, j) ? query->scale * dot(query, query->q, query->k + j * query->width) : -INFINITY;
-        if (P[j] > top) top = P[j];
-    }
-    for (int64_t j = 0; j < query->length; j++) {
-        P[j] = P[j] == -INFINITY ? 0.0 : exp(P[j] - top);
-        total += P[j];
-    }
-    for (int64_t j = 0; j < query->length && total != 0.0; j++) P[j] /= total;
-    return top + log(total);
-}
-
-/* Tensor cores take their operands in T. */
-static inline void find_output(const Query *query, const double *P, double *y) {
-    memset(y, 0, (size_t)query->width * sizeof *y);
-    for (int64_t j = 0; j < query->length; j++) {
-        if (P[j] != 0.0)
-            add_scaled(query, y, ft_rounded(query->args, dropped(query, j, P[j])), query->v + j * query->width);
-    }
 }
 
 /* Either output may be NULL. */
