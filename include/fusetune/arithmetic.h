@@ -55,15 +55,15 @@ FT_INLINE int64_t ft_multiply_sizes(ft_scope *s, int64_t a, int64_t b) {
 /* Most operands are small, and many processors divide 32-bit numbers several times faster. */
 FT_INLINE bool ft_both_small(int64_t a, int64_t b) { return (uint64_t)(a | b) >> 32 == 0; }
 
-FT_SHARED int64_t ft_divide(ft_scope *s, int64_t a, int64_t b) {
+FT_INLINE int64_t ft_divide(ft_scope *s, int64_t a, int64_t b) {
     if (b == 0) return ft_fail(s);
     if (ft_both_small(a, b)) return (uint32_t)a / (uint32_t)b;
     return b == -1 ? ft_subtract(s, 0, a) : a / b;
 }
 
-FT_SHARED int64_t ft_remainder(ft_scope *s, int64_t a, int64_t b) { return a - ft_divide(s, a, b) * b; }
+FT_INLINE int64_t ft_remainder(ft_scope *s, int64_t a, int64_t b) { return a - ft_divide(s, a, b) * b; }
 
-FT_SHARED int64_t ft_ceil_div(ft_scope *s, int64_t a, int64_t b) {
+FT_INLINE int64_t ft_ceil_div(ft_scope *s, int64_t a, int64_t b) {
     const int64_t quotient = ft_divide(s, a, b);
     return quotient + (quotient * b != a && (a < 0) == (b < 0));
 }
