@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "harness/base/cores.h"
 #include "harness/compile/compile.h"
 #include "harness/worker/worker.h"
 #include "tuner/space/space.h"
@@ -42,7 +43,7 @@ int main(int argc, char **argv) {
     g_autoptr(GArray) configs = space_sample(call, &GPU, (int)count, 1);
     json_t *listed = json_array();
     const gint64 start = g_get_monotonic_time();
-    GThreadPool *pool = g_thread_pool_new(compile_one, call, (int)g_get_num_processors(), true, NULL);
+    GThreadPool *pool = g_thread_pool_new(compile_one, call, core_count(), true, NULL);
     for (guint i = 0; i < configs->len; i++) {
         g_thread_pool_push(pool, &g_array_index(configs, Config, i), NULL);
         json_array_append_new(listed, config_json(op, &g_array_index(configs, Config, i)));

@@ -1,3 +1,6 @@
+#include <sched.h>
+
+#include "harness/base/cores.h"
 #include "harness/base/file.h"
 #include "harness/base/id.h"
 #include "tests/support/support.h"
@@ -29,7 +32,17 @@ START_TEST(a_folder_is_not_an_empty_file) {
 }
 END_TEST
 
+START_TEST(only_the_cores_that_may_be_used_are_counted) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
+    ck_assert_int_eq(core_count(), 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, only_the_cores_that_may_be_used_are_counted);
     tcase_add_test(tests, ids_tell_where_one_part_ends);
     tcase_add_test(tests, a_file_is_read_whole_up_to_the_limit);
     tcase_add_test(tests, a_folder_is_not_an_empty_file);

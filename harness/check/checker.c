@@ -4,11 +4,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "harness/base/cores.h"
 #include "harness/check/reference.h"
 
 /* Each answer holds a file descriptor, and a process usually gets 1024. */
 enum { MOST_ANSWERS = 400 };
-static const int64_t MOST_BYTES = (int64_t)1 << 30;
+
+/* More cores work on more calls at once, and an answer that is dropped while it is in use has to be computed again. */
+static const int64_t BYTES_PER_CORE = (int64_t)1 << 29, MOST_BYTES = (int64_t)1 << 34;
 
 typedef struct {
     Answer answer; /* first, so that an Answer is also its Entry */
@@ -24,7 +27,7 @@ struct Checker {
     GMutex lock;
     GHashTable *entries; /* by id */
     GQueue recent;       /* the same entries, the latest first */
-    int64_t bytes;
+    int64_t bytes, most_bytes;
     int computed;
     GHashTable *passes; /* the worst ratio by the trial's id */
 };
@@ -42,6 +45,7 @@ void answer_unref(Answer *answer) { g_atomic_rc_box_release_full(answer, entry_c
 Checker *checker_new(uint64_t seed) {
     Checker *checker = g_new0(Checker, 1);
     checker->seed = seed;
+    checker->most_bytes = MIN(BYTES_PER_CORE * core_count(), MOST_BYTES);
     g_mutex_init(&checker->lock);
     checker->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)answer_unref);
     checker->passes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -79,7 +83,8 @@ static void account(Checker *checker, Entry *entry, int64_t bytes) {
     if (g_hash_table_lookup(checker->entries, entry->answer.id.hex) != entry) return;
     entry->bytes = bytes;
     checker->bytes += bytes;
-    while (checker->recent.length > MOST_ANSWERS || (checker->bytes > MOST_BYTES && checker->recent.length > 1)) {
+    while (checker->recent.length > MOST_ANSWERS ||
+           (checker->bytes > checker->most_bytes && checker->recent.length > 1)) {
         const Entry *oldest = g_queue_pop_tail_link(&checker->recent)->data;
         checker->bytes -= oldest->bytes;
         g_hash_table_remove(checker->entries, oldest->answer.id.hex);

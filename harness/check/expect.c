@@ -1,5 +1,6 @@
 #include "harness/check/expect.h"
 
+#include "harness/base/cores.h"
 #include "harness/check/answer.h"
 #include "harness/check/split.h"
 #include "harness/check/tolerance.h"
@@ -140,7 +141,7 @@ static void work_on_slices(Work *work) {
         work_on_slice(GSIZE_TO_POINTER(1), work);
         return;
     }
-    GThreadPool *pool = g_thread_pool_new(work_on_slice, work, (int)g_get_num_processors(), false, NULL);
+    GThreadPool *pool = g_thread_pool_new(work_on_slice, work, core_count(), false, NULL);
     for (int64_t number = 0; number < work->tiling->count; number++)
         if (work->has_sums || work->has_spans || is_sampled(work, number))
             g_thread_pool_push(pool, GSIZE_TO_POINTER(number + 1), NULL);

@@ -1,5 +1,6 @@
 #include "harness/check/totals.h"
 
+#include "harness/base/cores.h"
 #include "harness/check/evaluation_private.h"
 #include "harness/check/expect.h"
 #include "harness/check/split.h"
@@ -55,7 +56,7 @@ static double *add_slices(const Evaluation *asker, ft_adder *add, int64_t count,
     g_autofree double *totals = g_new0(double, count + 1);
     Gathering gathering = {
         .asker = asker, .tiling = split_as_declared(asker->call), .add = add, .count = count, .totals = totals};
-    GThreadPool *pool = g_thread_pool_new(add_slice, &gathering, (int)g_get_num_processors(), false, NULL);
+    GThreadPool *pool = g_thread_pool_new(add_slice, &gathering, core_count(), false, NULL);
     for (int64_t number = 0; number < gathering.tiling.count; number++)
         g_thread_pool_push(pool, GSIZE_TO_POINTER(number + 1), NULL);
     g_thread_pool_free(pool, false, true);

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "harness/base/cores.h"
 #include "harness/check/slice.h"
 #include "harness/compile/compile.h"
 #include "tuner/audit/audit.h"
@@ -145,7 +146,7 @@ static bool print_results(Audit *audit, Result *results, guint count, bool as_js
 static GPtrArray *open_more_benches(const Bench *bench, const GArray *items, GError **error) {
     g_autoptr(GPtrArray) more = g_ptr_array_new_with_free_func((GDestroyNotify)bench_close);
     if (!bench_gpu(bench)->modelled || g_array_index(items, AuditItem, 0).patterns) return g_steal_pointer(&more);
-    while (more->len + 1 < MIN(MIN(g_get_num_processors(), items->len), MOST_SIMULATORS)) {
+    while (more->len + 1 < MIN(MIN((guint)core_count(), items->len), MOST_SIMULATORS)) {
         Bench *another = bench_open(bench_device(bench), error);
         if (!another) return NULL;
         g_ptr_array_add(more, another);
@@ -164,7 +165,7 @@ bool audit_run(const GArray *items, Bench *bench, uint64_t seed, bool as_json, E
     for (guint i = 0; i < more->len; i++) g_async_queue_push(benches, more->pdata[i]);
 
     g_autofree Result *results = g_new0(Result, items->len);
-    GThreadPool *pool = g_thread_pool_new(work, &audit, (int)g_get_num_processors(), false, NULL);
+    GThreadPool *pool = g_thread_pool_new(work, &audit, core_count(), false, NULL);
     for (guint i = 0; i < items->len; i++) {
         results[i].item = &g_array_index(items, AuditItem, i);
         g_thread_pool_push(pool, &results[i], NULL);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "harness/base/cores.h"
 #include "harness/compile/compile.h"
 #include "harness/op/plan.h"
 
@@ -66,7 +67,7 @@ static void build_pair(void *data, void *unused G_GNUC_UNUSED) {
 }
 
 bool pairs_build(GPtrArray *pairs, GError **error) {
-    GThreadPool *pool = g_thread_pool_new(build_pair, NULL, (int)g_get_num_processors(), TRUE, NULL);
+    GThreadPool *pool = g_thread_pool_new(build_pair, NULL, core_count(), TRUE, NULL);
     for (guint i = 0; i < pairs->len; i++) g_thread_pool_push(pool, pairs->pdata[i], NULL);
     g_thread_pool_free(pool, FALSE, TRUE);
 

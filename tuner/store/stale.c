@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/base/cores.h"
 #include "harness/compile/compile.h"
 #include "harness/op/plan.h"
 
@@ -116,7 +117,7 @@ bool stale_mark(Today *today, GPtrArray *records, GError **error) {
     }
     if (doubts->len == 0) return true;
 
-    GThreadPool *pool = g_thread_pool_new(settle, NULL, (int)g_get_num_processors(), TRUE, NULL);
+    GThreadPool *pool = g_thread_pool_new(settle, NULL, core_count(), TRUE, NULL);
     for (guint i = 0; i < doubts->len; i++) g_thread_pool_push(pool, &g_array_index(doubts, Doubt, i), NULL);
     g_thread_pool_free(pool, FALSE, TRUE);
 

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "harness/base/cores.h"
 #include "tuner/space/space.h"
 
 /* The table holds one reference and the pool's queue another. */
@@ -61,9 +62,7 @@ static void compile_in_pool(void *data, void *unused G_GNUC_UNUSED) {
     g_atomic_rc_box_release_full(build, build_clear);
 }
 
-GThreadPool *builds_pool_new(void) {
-    return g_thread_pool_new(compile_in_pool, NULL, (int)g_get_num_processors(), true, NULL);
-}
+GThreadPool *builds_pool_new(void) { return g_thread_pool_new(compile_in_pool, NULL, core_count(), true, NULL); }
 
 void builds_pool_free(GThreadPool *pool) { g_thread_pool_free(pool, false, true); }
 

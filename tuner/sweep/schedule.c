@@ -1,5 +1,6 @@
 #include "tuner/sweep/schedule.h"
 
+#include "harness/base/cores.h"
 #include "tuner/cli/print.h"
 #include "tuner/sweep/explore.h"
 #include "tuner/sweep/final.h"
@@ -16,7 +17,7 @@ typedef struct {
     GError *failure;
 } Scheduler;
 
-int schedule_width(int devices) { return MAX(2 * devices + 1, (int)g_get_num_processors() / CORES_PER_JOB); }
+int schedule_width(int devices) { return MAX(2 * devices + 1, core_count() / CORES_PER_JOB); }
 
 /* Keeps some trials for the leaders of the other shapes, which are not known yet. */
 static bool explore_first(Job *job, GError **error) {

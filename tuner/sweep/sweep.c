@@ -1,5 +1,6 @@
 #include "tuner/sweep/sweep.h"
 
+#include "harness/base/cores.h"
 #include "harness/compile/host.h"
 #include "tuner/cli/print.h"
 #include "tuner/sweep/pace.h"
@@ -44,7 +45,7 @@ static void workshop_init(Workshop *workshop, Store *store, const SweepSettings 
     workshop->ledger = ledger_new(store, workshop->progress);
     workshop->checker = checker_new(settings->seed);
     workshop->compilers = builds_pool_new();
-    workshop->lookahead = MAX(LEAST_LOOKAHEAD, COMPILES_AHEAD_PER_CORE * (int)g_get_num_processors() / sharing);
+    workshop->lookahead = MAX(LEAST_LOOKAHEAD, COMPILES_AHEAD_PER_CORE * core_count() / sharing);
     workshop->deadline = settings->seconds > 0 ? g_get_monotonic_time() + (int64_t)span_us : INT64_MAX;
 }
 
