@@ -39,8 +39,13 @@ step_large() {
     with_every_op scripts/test-large.sh "$device"
 }
 
-# The rest of its time is for the finalists of the cases that it has begun.
-step_sweep() { build/fusetune sweep --device "$device" --db "$out/fusetune.db" --time-limit $((seconds * 3 / 4 + 1)); }
+# A sweep that runs out of time has not reached the last ops, so one precision of them all comes first. The rest of the
+# time is for the finalists of the cases that have begun.
+step_sweep() {
+    local sweep=(build/fusetune sweep --device "$device" --db "$out/fusetune.db")
+    "${sweep[@]}" --dtype bf16 --time-limit $((seconds * 2 / 3 + 1))
+    "${sweep[@]}" --time-limit $(((seconds - SECONDS) * 2 / 3 + 1))
+}
 
 # Nothing has changed since the sweep, so any verdict but "same" is noise.
 step_regress() { build/fusetune regress --device "$device" --db "$out/fusetune.db" --json >"$out/regress.jsonl"; }
@@ -92,6 +97,7 @@ link_up() {
     ln -sfn .. build/share
     for name in cuda share sim fusetune; do ln -sfn "../$name" "build/asan/$name"; done
     ln -sfn ../sim build/asan/checked-sim
+    ln -sfn libcuda.so.1 build/sim/libcuda.so
     while read -r name; do ln -sfn suites "build/asan/$name"; done <suites.txt
 }
 
