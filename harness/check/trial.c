@@ -125,8 +125,9 @@ static bool run_on_few_sms(Run *run, const Program *program, const Call *call, G
 }
 
 /* The candidates of a case follow one another, so the last answer stays mapped and on the device. */
+static Id kept_id;
+
 static bool open_sheet(const Terms *terms, int file, Sheet *sheet, GError **error) {
-    static Id kept_id;
     static Sheet kept;
     if (!id_equal(kept_id, terms->answer_id)) {
         kept_id = (Id){0};
@@ -150,6 +151,8 @@ static bool serve(Message *request, Message *reply, GError **error) {
                      run_on(&run, program, &call, &cuda.gpu, true, error) &&
                      (has_failed(&run) || run_on_few_sms(&run, program, &call, error))))
         return false;
+    /* On a GPU a stray write beyond the guard zones need not fault, and may have hit the expected values. */
+    if (has_failed(&run)) kept_id = (Id){0};
     message_put(reply, &outcome, sizeof outcome);
     return true;
 }
