@@ -80,10 +80,6 @@ static Functions build_header(Launcher *launcher) {
     return (Functions){dlsym(library, "launch"), dlsym(library, "scratch_bytes"), dlsym(library, "ft_explain")};
 }
 
-static size_t span_bytes(const Call *call, int tensor) {
-    return (size_t)call_view(call, tensor).span * dtype_size(call_dtype(call, tensor));
-}
-
 /* Poisoned memory, outside which the simulator lets no kernel reach. */
 static void *allocate(Attempt *attempt, const char *name, size_t bytes, size_t offset) {
     CUdeviceptr *block = &attempt->blocks[attempt->block_count++];
@@ -94,7 +90,7 @@ static void *allocate(Attempt *attempt, const char *name, size_t bytes, size_t o
 }
 
 static void upload(const Attempt *attempt, int tensor) {
-    const size_t bytes = span_bytes(&attempt->call, tensor);
+    const size_t bytes = call_span_bytes(&attempt->call, tensor);
     const Part *part = answer_next(attempt->answer, NULL, PART_INPUT, PATTERN_NORMAL, tensor);
     g_autofree void *made = g_malloc0(bytes);
     const Filling filling = filling_of(&attempt->call, tensor, PATTERN_NORMAL, DEFAULT_SEED);
@@ -107,8 +103,9 @@ static void assert_output(const Attempt *attempt, int tensor, const char *varian
     const Call *call = &attempt->call;
     const View view = call_view(call, tensor);
     const Dtype dtype = call_dtype(call, tensor);
-    g_autofree void *got = g_malloc(span_bytes(call, tensor));
-    if (view.span) assert_driver(cuMemcpyDtoH, (got, (uintptr_t)attempt->tensors[tensor], span_bytes(call, tensor)));
+    g_autofree void *got = g_malloc(call_span_bytes(call, tensor));
+    if (view.span)
+        assert_driver(cuMemcpyDtoH, (got, (uintptr_t)attempt->tensors[tensor], call_span_bytes(call, tensor)));
     int64_t judged = 0;
     for (const Part *part = NULL; (part = answer_next(attempt->answer, part, PART_EXPECTED, PATTERN_NORMAL, tensor));) {
         const Window window = box_window(&part->box, &view);
@@ -134,7 +131,7 @@ static void place_tensors(Attempt *attempt, GRand *random) {
     for (int i = 0; i < call->op->tensor_count; i++) {
         if (!call->present[i]) continue;
         const size_t offset = random ? (size_t)judgement.align[i] * g_rand_int_range(random, 0, 4) : 0;
-        attempt->tensors[i] = allocate(attempt, call->op->tensors[i].name, span_bytes(call, i), offset);
+        attempt->tensors[i] = allocate(attempt, call->op->tensors[i].name, call_span_bytes(call, i), offset);
         if (call->op->tensors[i].role & ROLE_IN) upload(attempt, i);
     }
 }

@@ -1,6 +1,7 @@
 /* The way that a GPU is timed runs here on the simulator, whose events read a modelled clock. */
 #include "harness/bench/profile.h"
 #include "harness/bench/replay.h"
+#include "harness/bench/shelf.h"
 #include "tests/support/library.h"
 #include "tests/support/support.h"
 #include "tuner/run/variant.h"
@@ -183,6 +184,55 @@ START_TEST(a_time_above_the_peak_is_an_error) {
 }
 END_TEST
 
+/* At this peak the outputs alone can be written in the time, but the inputs cannot be read as well. */
+START_TEST(only_bytes_that_a_manifest_states_are_held_against_it) {
+    set_up("sim");
+    TimingRequest request = {call_of("{\"N\": 1024}"), CACHE_COLD, {&quick}, 1, .rounds = 1};
+    pretend(1024 * sizeof(float) / (1e-6 * measure(&request).samples_us[0][0]));
+    ck_assert_int_eq(measure(&request).rounds, 1);
+
+    g_autoptr(Op) stating = edit_manifest("\"dims\"", "\"bytes\": \"8 * N\", \"dims\"");
+    request.call.op = stating;
+    ck_assert(!timing_measure(bench, &request, &(Timing){0}, &(Outcome){0}, &error));
+    assert_contains(error->message, "above the device's peak");
+}
+END_TEST
+
+/* The first call stands for a launch whose span also holds a long wait for the host. */
+static bool enqueue_late_once(const Work *work, int set G_GNUC_UNUSED, GError **failure) {
+    int *calls = (int *)work->context;
+    static CUdeviceptr memory;
+    const size_t many_bytes = (size_t)1 << 34;
+    return (memory || DRIVER(cuMemAlloc, (&memory, many_bytes), failure)) &&
+           DRIVER(cuMemsetD8Async, (memory, 0, (*calls)++ == 0 ? many_bytes : 1, cuda.stream), failure);
+}
+
+START_TEST(a_late_first_launch_does_not_shorten_the_graph) {
+    ck_assert(driver_open("sim", NULL));
+    int calls = 0;
+    g_autoptr(Replay) replay = replay_new(&(Work){enqueue_late_once, &calls, .sets = 1, .cache = CACHE_WARM}, &error);
+    assert_no_error(error);
+    ck_assert_int_gt(calls, 50);
+    ck_assert_double_lt(replay_estimate(replay), 10);
+}
+END_TEST
+
+START_TEST(kept_buffers_give_way_to_a_large_allocation_oldest_first) {
+    set_up("sim");
+    ck_assert(driver_open("sim", NULL));
+    const Call tenth = call_of("{\"N\": 1000000000}");
+    const Id older = id_of_text("older"), newer = id_of_text("newer");
+    shelf_add(older, buffers_new(&tenth, 1, NULL));
+    shelf_add(newer, buffers_new(&tenth, 1, NULL));
+    shelf_make_room(call_memory(&tenth));
+    ck_assert(shelf_find(older) && shelf_find(newer));
+    shelf_make_room(3 * call_memory(&tenth));
+    ck_assert(!shelf_find(older) && shelf_find(newer));
+    shelf_make_room(9 * call_memory(&tenth));
+    ck_assert(!shelf_find(newer));
+}
+END_TEST
+
 /* The SM's clock is number 1. The reasons are an idle GPU (1) and the power cap (4). */
 static const char THROTTLED_NVML[] =
     "int nvmlInit_v2(void) { return 0; }\n"
@@ -229,6 +279,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, integer_state_is_restored_for_every_launch, CACHE_COLD, CACHE_WARM + 1);
     tcase_add_test(tests, a_fault_while_timing_costs_that_request);
     tcase_add_test(tests, a_time_above_the_peak_is_an_error);
+    tcase_add_test(tests, only_bytes_that_a_manifest_states_are_held_against_it);
+    tcase_add_test(tests, a_late_first_launch_does_not_shorten_the_graph);
+    tcase_add_test(tests, kept_buffers_give_way_to_a_large_allocation_oldest_first);
     tcase_add_test(tests, a_throttled_gpu_keeps_its_samples_and_says_so);
     tcase_add_test(tests, cold_sets_exceed_l2_and_fit_in_memory);
     tcase_add_test(tests, a_median_is_the_middle);

@@ -42,9 +42,10 @@ bool message_take_call(Message *message, Call *call, GError **error);
 void message_put_variant(Message *message, const Variant *variant);
 const Program *message_take_program(Message *message, Outcome *outcome);
 
-/* For services: sets the deadline to what `launches` runs of this call may take on the device, or to the generous one
- * that a service starts with. */
+/* For services: sets the deadline to what `launches` runs of this call may take on the device, to what enqueuing one
+ * for the first time may take, or to the generous one that a service starts with. */
 void bench_expect_launches(const Call *call, int launches);
+void bench_expect_loading(const Call *call);
 void bench_expect_host_work(void);
 
 /* For services: launches the program and waits for it under a deadline that suits the call's size and the device. */

@@ -6,16 +6,16 @@ typedef struct {
     double least, slowdown;
 } Patience;
 
-/* The least covers a first launch, in which the driver may compile PTX. */
 static const Patience GPU_PATIENCE = {5, 1e3};
 
 /* The simulator names endless loops by itself, so its limit can allow for a slow and busy host. */
 static const Patience SIMULATOR_PATIENCE = {300, 1e7};
 
+/* A lazy driver loads a kernel at its first launch, compiling it if it is PTX, and so do NVIDIA's libraries. */
+static const double LOADING_SECONDS = 60;
+
 bool bench_fits(const Bench *bench, const Call *call, GError **error) {
-    double bytes = 0;
-    for (int i = 0; i < call->op->tensor_count; i++)
-        if (call->present[i]) bytes += (double)call_view(call, i).span * dtype_size(call_dtype(call, i));
+    const double bytes = call_memory(call);
     const Gpu *gpu = bench_gpu(bench);
     if (bytes <= (double)gpu->memory_bytes) return true;
 
@@ -40,9 +40,13 @@ bool message_take_call(Message *message, Call *call, GError **error) {
 
 static double seconds_at(double work, double rate) { return rate > 0 ? work / rate : 0; }
 
-void bench_expect_launches(const Call *call, int launches) {
+static double seconds_for(const Call *call, int launches) {
     const Patience patience = cuda.sim ? SIMULATOR_PATIENCE : GPU_PATIENCE;
     const double ideal = seconds_at(call_bytes(call), cuda.gpu.peak_bytes_per_second) +
                          seconds_at(call_flops(call), cuda.gpu.peak_flops);
-    worker_set_deadline(patience.least + patience.slowdown * ideal * launches);
+    return patience.least + patience.slowdown * ideal * launches;
 }
+
+void bench_expect_launches(const Call *call, int launches) { worker_set_deadline(seconds_for(call, launches)); }
+
+void bench_expect_loading(const Call *call) { worker_set_deadline(LOADING_SECONDS + seconds_for(call, 1)); }

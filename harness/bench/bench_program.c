@@ -90,8 +90,9 @@ Outcome bench_launch_and_wait(const Program *program, const Call *call, const Gp
                               CUdeviceptr scratch, size_t scratch_bytes) {
     Outcome outcome = {0};
     g_autoptr(GError) error = NULL;
-    bench_expect_launches(call, 1);
+    bench_expect_loading(call);
     const bool launched = program_launch(program, call, gpu, tensors, scratch, scratch_bytes, &error);
+    bench_expect_launches(call, 1);
     const CUresult result = cuda.cuStreamSynchronize(cuda.stream);
     /* The simulator stops an endless loop, as a display's watchdog stops a long kernel. */
     if (!launched || !driver_ok(result, "the kernel", &error))

@@ -7,10 +7,6 @@ enum { SET_ALIGNMENT = 512 };
 /* A tensor under this share of the call's bytes is taken to stay in cache. */
 static const double CACHED_SHARE = 1.0 / 16;
 
-static size_t span_bytes(const Call *call, int tensor) {
-    return call->present[tensor] ? (size_t)call_view(call, tensor).span * dtype_size(call_dtype(call, tensor)) : 0;
-}
-
 /* Never 0: an empty tensor that is present still needs an address. */
 static size_t pitch(size_t bytes) { return MAX((bytes + SET_ALIGNMENT - 1) / SET_ALIGNMENT, 1) * SET_ALIGNMENT; }
 
@@ -29,7 +25,7 @@ static bool allocate_missing(Buffers *buffers, GError **error) {
 
 size_t buffers_set_bytes(const Call *call) {
     size_t bytes = 0;
-    for (int i = 0; i < call->op->tensor_count; i++) bytes += call->present[i] ? pitch(span_bytes(call, i)) : 0;
+    for (int i = 0; i < call->op->tensor_count; i++) bytes += call->present[i] ? pitch(call_span_bytes(call, i)) : 0;
     return bytes;
 }
 
@@ -37,7 +33,7 @@ Buffers *buffers_new(const Call *call, int sets, GError **error) {
     g_autoptr(Buffers) buffers = g_new0(Buffers, 1);
     buffers->call = *call;
     buffers->sets = sets;
-    for (int i = 0; i < call->op->tensor_count; i++) buffers->bytes[i] = span_bytes(call, i);
+    for (int i = 0; i < call->op->tensor_count; i++) buffers->bytes[i] = call_span_bytes(call, i);
     return allocate_missing(buffers, error) ? g_steal_pointer(&buffers) : NULL;
 }
 
@@ -49,6 +45,12 @@ void buffers_free(Buffers *buffers) {
     }
     release(&buffers->scratch);
     g_free(buffers);
+}
+
+double buffers_memory(const Buffers *buffers) {
+    double bytes = (double)buffers_set_bytes(&buffers->call) * buffers->sets + (double)buffers->scratch_bytes;
+    for (int i = 0; i < MAX_TENSORS; i++) bytes += buffers->saved[i] ? (double)buffers->bytes[i] : 0;
+    return bytes;
 }
 
 CUdeviceptr buffers_tensor(const Buffers *buffers, int set, int tensor) {

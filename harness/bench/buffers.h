@@ -23,6 +23,9 @@ Buffers *buffers_new(const Call *call, int sets, GError **error);
 void buffers_free(Buffers *buffers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Buffers, buffers_free)
 
+/* What they take now, with the saved values and the scratch buffer. */
+double buffers_memory(const Buffers *buffers);
+
 /* Where a tensor is in one set, or 0 if it is absent. */
 CUdeviceptr buffers_tensor(const Buffers *buffers, int set, int tensor);
 

@@ -1,34 +1,56 @@
 #include "harness/bench/measure.h"
 
 #include "harness/bench/replay.h"
+#include "harness/bench/shelf.h"
 #include "harness/device/clocks.h"
 
 enum { COPY_SAMPLES = 5 };
 
-/* Larger buffers are not kept between requests, as checking needs memory too. */
-static const double MOST_KEPT_SHARE = 0.2;
-
-static struct {
+/* One request, on its way. */
+typedef struct {
+    const TimingRequest *request;
+    const Job *jobs;
+    double bytes; /* that one call is taken to move */
     Buffers *buffers;
-    CacheMode cache;
-} kept;
+} Measurement;
 
-/* A call may touch only part of a tensor, such as some rows of a table. */
-static double bytes_touched(const Call *call) { return fmin(call_bytes(call), (double)buffers_set_bytes(call)); }
+/* An inout's bytes are moved twice, and take up room in L2 once. */
+static double bytes_touched(const Measurement *measurement) {
+    return fmin(measurement->bytes, (double)buffers_set_bytes(&measurement->request->call));
+}
 
-static bool prepare_buffers(const TimingRequest *request, const Job *jobs, GError **error) {
-    const Call *call = &request->call;
-    if (!kept.buffers || kept.cache != request->cache || !id_equal(call_id(&kept.buffers->call), call_id(call))) {
-        g_clear_pointer(&kept.buffers, buffers_free);
-        int sets = 0;
-        if (!replay_count_sets(request->cache, bytes_touched(call), buffers_set_bytes(call), &sets, error))
-            return false;
-        kept.cache = request->cache;
-        kept.buffers = buffers_new(call, sets, error);
-        if (!kept.buffers || !buffers_fill(kept.buffers, error)) return false;
+/* A check has shown that these are written, however little of its inputs the call reads. */
+static double bytes_written(const Call *call) {
+    double bytes = 0;
+    for (int i = 0; i < call->op->tensor_count; i++)
+        if (call->present[i] && call->op->tensors[i].role == ROLE_OUT)
+            bytes += (double)call_view(call, i).count * dtype_size(call_dtype(call, i));
+    return bytes;
+}
+
+static Buffers *filled_buffers(const Measurement *measurement, GError **error) {
+    const Call *call = &measurement->request->call;
+    const size_t set_bytes = buffers_set_bytes(call);
+    int sets = 0;
+    shelf_make_room((double)set_bytes);
+    if (!replay_count_sets(measurement->request->cache, bytes_touched(measurement), set_bytes, &sets, error))
+        return NULL;
+    g_autoptr(Buffers) buffers = buffers_new(call, sets, error);
+    return buffers && buffers_fill(buffers, error) ? g_steal_pointer(&buffers) : NULL;
+}
+
+static bool prepare_buffers(Measurement *measurement, GError **error) {
+    const TimingRequest *request = measurement->request;
+    const double terms[] = {request->cache, measurement->bytes};
+    const Id key = id_extend(call_id(&request->call), terms, sizeof terms);
+    measurement->buffers = shelf_find(key);
+    if (!measurement->buffers) {
+        measurement->buffers = filled_buffers(measurement, error);
+        if (!measurement->buffers) return false;
+        shelf_add(key, measurement->buffers);
     }
     for (int i = 0; i < request->variant_count; i++)
-        if (!buffers_reserve_scratch(kept.buffers, jobs[i].scratch_bytes, error)) return false;
+        if (!buffers_reserve_scratch(measurement->buffers, measurement->jobs[i].scratch_bytes, error)) return false;
     return true;
 }
 
@@ -36,18 +58,24 @@ static bool enqueue_job(const Work *work, int set, GError **error) {
     return job_enqueue(work->context, work->buffers, set, error);
 }
 
-static Replay *replay_job(const Job *job, GError **error) {
-    const Buffers *buffers = kept.buffers;
-    const Work work = {enqueue_job, job, buffers, buffers->sets, bytes_touched(&buffers->call), kept.cache};
-    bench_expect_launches(&buffers->call, 2);
-    const bool loaded = buffers_restore(buffers, error) && enqueue_job(&work, 0, error) &&
-                        driver_ok(cuda.cuStreamSynchronize(cuda.stream), "the kernel", error);
-    return loaded ? replay_new(&work, error) : NULL;
+static Replay *replay_job(const Measurement *measurement, const Job *job, GError **error) {
+    const Buffers *buffers = measurement->buffers;
+    if (!buffers_restore(buffers, error)) return NULL;
+    const Outcome first = job_run(job, buffers);
+    if (first.status != STATUS_OK) {
+        fail_environment(error, "%s", first.detail);
+        return NULL;
+    }
+    bench_expect_launches(&buffers->call, 4);
+    const Work work = {
+        enqueue_job, job, buffers, buffers->sets, bytes_touched(measurement), measurement->request->cache};
+    return replay_new(&work, error);
 }
 
-static bool all_slower(const TimingRequest *request, const Timing *timing) {
+/* One sample may hold a wait for a busy host, so the replay that sized the graph has to agree. */
+static bool all_slower(const TimingRequest *request, const GPtrArray *replays, const Timing *timing) {
     for (int i = 0; i < request->variant_count; i++)
-        if (timing->samples_us[i][0] <= request->give_up_us) return false;
+        if (fmin(timing->samples_us[i][0], replay_estimate(replays->pdata[i])) <= request->give_up_us) return false;
     return request->give_up_us > 0;
 }
 
@@ -64,16 +92,18 @@ static bool take_round(const Call *call, const GPtrArray *replays, Timing *timin
 }
 
 /* All that runs the variants: a failure here is their doing. */
-static bool take_samples(const TimingRequest *request, const Job *jobs, Timing *timing, GError **error) {
+static bool take_samples(const Measurement *measurement, Timing *timing, GError **error) {
+    const TimingRequest *request = measurement->request;
     g_autoptr(GPtrArray) replays = g_ptr_array_new_with_free_func((GDestroyNotify)replay_free);
     for (int i = 0; i < request->variant_count; i++) {
-        g_ptr_array_add(replays, replay_job(&jobs[i], error));
+        g_ptr_array_add(replays, replay_job(measurement, &measurement->jobs[i], error));
         if (!replays->pdata[i]) return false;
     }
     if (!replay_warm_up(replays->pdata[0], error)) return false;
+    timing->rounds = 0;
     do {
         if (!take_round(&request->call, replays, timing, error)) return false;
-    } while (timing->rounds < request->rounds && (timing->rounds > 1 || !all_slower(request, timing)));
+    } while (timing->rounds < request->rounds && (timing->rounds > 1 || !all_slower(request, replays, timing)));
     bench_expect_host_work();
 
     const Clocks clocks = clocks_read();
@@ -84,9 +114,10 @@ static bool take_samples(const TimingRequest *request, const Job *jobs, Timing *
 }
 
 /* L2 can hold no more than its own size of each pass over the sets; the rest must cross the memory bus. */
-static bool check_plausible(const TimingRequest *request, const Timing *timing, GError **error) {
-    const double bytes = call_bytes(&request->call), peak = cuda.gpu.peak_bytes_per_second;
-    const double from_memory = bytes_touched(&request->call) - (double)cuda.gpu.l2_bytes / kept.buffers->sets;
+static bool check_plausible(const Measurement *measurement, const Timing *timing, GError **error) {
+    const TimingRequest *request = measurement->request;
+    const double bytes = measurement->bytes, peak = cuda.gpu.peak_bytes_per_second;
+    const double from_memory = bytes_touched(measurement) - (double)cuda.gpu.l2_bytes / measurement->buffers->sets;
     for (int i = 0; peak > 0 && i < request->variant_count; i++) {
         const double seconds = 1e-6 * timing_median(timing->samples_us[i], timing->rounds);
         if (from_memory <= peak * seconds) continue;
@@ -115,10 +146,11 @@ static bool sample_copy(const Work *work, double *samples_us, GError **error) {
 }
 
 /* The copy is only a yardstick, so a lack of memory for it leaves it untimed. */
-static bool time_copy(const TimingRequest *request, Timing *timing, GError **error) {
-    const double aligned = 2 * 256, bytes = aligned * fmax(1, ceil(call_bytes(&request->call) / aligned));
+static bool time_copy(const Measurement *measurement, Timing *timing, GError **error) {
+    const double aligned = 2 * 256, bytes = aligned * fmax(1, ceil(measurement->bytes / aligned));
     CUdeviceptr memory = 0;
-    Work work = {.enqueue = enqueue_copy, .context = &memory, .bytes = bytes, .cache = request->cache};
+    Work work = {.enqueue = enqueue_copy, .context = &memory, .bytes = bytes, .cache = measurement->request->cache};
+    shelf_make_room(bytes);
     if (!replay_count_sets(work.cache, bytes, (size_t)bytes, &work.sets, error)) return false;
     if (cuda.cuMemAlloc(&memory, (size_t)bytes * work.sets) != CUDA_SUCCESS) return true;
 
@@ -129,18 +161,26 @@ static bool time_copy(const TimingRequest *request, Timing *timing, GError **err
     return timed;
 }
 
-bool measure_jobs(const TimingRequest *request, const Job *jobs, Timing *timing, Outcome *outcome, GError **error) {
-    if (!prepare_buffers(request, jobs, error)) return false;
+static bool measure(Measurement *measurement, Timing *timing, Outcome *outcome, GError **error) {
+    if (!prepare_buffers(measurement, error)) return false;
     g_autoptr(GError) failure = NULL;
-    if (!take_samples(request, jobs, timing, &failure)) {
-        if (error_exit_code(failure) == EXIT_BAD_INPUT) return fail_input(error, "%s", failure->message);
-        outcome_set(outcome, STATUS_FAULT, "while being timed: %s", failure->message);
-        return true;
-    }
-    if (!check_plausible(request, timing, error)) return false;
+    if (take_samples(measurement, timing, &failure)) return true;
+    if (error_exit_code(failure) == EXIT_BAD_INPUT) return fail_input(error, "%s", failure->message);
+    outcome_set(outcome, STATUS_FAULT, "while being timed: %s", failure->message);
+    return true;
+}
 
-    const double kept_bytes = (double)buffers_set_bytes(&request->call) * kept.buffers->sets;
-    if (kept_bytes + (double)kept.buffers->scratch_bytes > MOST_KEPT_SHARE * (double)cuda.gpu.memory_bytes)
-        g_clear_pointer(&kept.buffers, buffers_free);
-    return !request->with_copy || time_copy(request, timing, error);
+bool measure_jobs(const TimingRequest *request, const Job *jobs, Timing *timing, Outcome *outcome, GError **error) {
+    const Call *call = &request->call;
+    Measurement measurement = {request, jobs, .bytes = call_bytes(call)};
+    if (!measure(&measurement, timing, outcome, error)) return false;
+
+    /* Such an op reads only part of its inputs, as of a table, and so had too few sets to keep that out of L2. */
+    if (outcome->status == STATUS_OK && !call_states_bytes(call) && !check_plausible(&measurement, timing, NULL)) {
+        measurement.bytes = bytes_written(call);
+        if (!measure(&measurement, timing, outcome, error)) return false;
+    }
+    if (outcome->status != STATUS_OK) return true;
+    return check_plausible(&measurement, timing, error) &&
+           (!request->with_copy || time_copy(&measurement, timing, error));
 }

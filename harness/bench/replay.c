@@ -4,6 +4,7 @@ enum {
     L2_TIMES_OVER = 3, /* L2 does not evict in strict order, so one times its size is not enough */
     MAX_SETS = 128,
     MAX_LAUNCHES = 256, /* building a graph takes several microseconds for each */
+    MOST_CAPTURES = 3,
 };
 
 /* Events resolve about 0.5 us, and starting a graph takes a few: under 1% of this. */
@@ -22,7 +23,8 @@ struct Replay {
     CUevent start, stop;
     CUgraphExec graph;
     int launches;
-    bool flushes, leads_in;
+    bool flushes;
+    double launch_us; /* the least seen while the graph was sized */
 };
 
 static int64_t last_busy_us;
@@ -70,23 +72,29 @@ static bool time_span(const Replay *replay, double *microseconds, GError **error
     return timed;
 }
 
-static void choose_launches(Replay *replay, double launch_us) {
+static bool rotation_evicts(const Work *work) { return work->sets * work->bytes >= (double)eviction_bytes(); }
+
+static int launches_wanted(const Replay *replay) {
     const Work *work = &replay->work;
-    const bool rotation_evicts = work->sets * work->bytes >= (double)eviction_bytes();
+    const double launch_us = fmax(replay->launch_us, 1);
 
     /* A second pass over the sets would find them in L2 unless they evict each other, and would start from the first
      * pass's state. That is harmless in floats, but an integer may be an index. */
-    const bool may_repeat = (work->cache == CACHE_WARM || rotation_evicts) && !has_state(work, true);
+    const bool may_repeat = (work->cache == CACHE_WARM || rotation_evicts(work)) && !has_state(work, true);
     const int most_passes = may_repeat ? MAX_LAUNCHES / work->sets : 1;
     const double passes = fmin(ceil(TARGET_SPAN_US / (launch_us * work->sets)), most_passes);
-    replay->launches = (int)fmin(passes * work->sets, ceil(LONG_SPAN_US / launch_us));
+    return (int)fmin(passes * work->sets, ceil(LONG_SPAN_US / launch_us));
+}
 
-    const bool finds_data_cached = !rotation_evicts || replay->launches < work->sets || has_state(work, false);
+static void set_launches(Replay *replay, int launches) {
+    const Work *work = &replay->work;
+    const bool finds_data_cached = !rotation_evicts(work) || launches < work->sets || has_state(work, false);
+    replay->launches = launches;
     replay->flushes = work->cache == CACHE_COLD && finds_data_cached;
-    replay->leads_in = replay->launches * launch_us < LONG_SPAN_US;
 }
 
 static bool capture(Replay *replay, GError **error) {
+    g_clear_pointer(&replay->graph, cuda.cuGraphExecDestroy);
     if (!DRIVER(cuStreamBeginCapture, (cuda.stream, CU_STREAM_CAPTURE_MODE_RELAXED), error)) return false;
     bool enqueued = true;
     for (int i = 0; enqueued && i < replay->launches; i++)
@@ -100,16 +108,41 @@ static bool capture(Replay *replay, GError **error) {
     return made;
 }
 
+/* An untimed replay keeps the GPU busy while the host enqueues the timed one, so the span holds no wait for the host.
+ * It also leaves the caches as this work leaves them, whatever ran before. */
+static bool lead_in(const Replay *replay, GError **error) {
+    if (replay->launches * replay->launch_us >= LONG_SPAN_US) return true;
+    return prepare(replay, error) && DRIVER(cuGraphLaunch, (replay->graph, cuda.stream), error);
+}
+
+static bool time_launch(const Replay *replay, double *microseconds, GError **error) {
+    if (!lead_in(replay, error) || !time_span(replay, microseconds, error)) return false;
+    *microseconds /= replay->launches;
+    return true;
+}
+
+/* A plain launch's span holds the host's delay, which can be many times a short kernel, so each graph's own time sizes
+ * the next. That replay also uploads the graph, which the driver does at its first launch. */
+static bool size_graph(Replay *replay, GError **error) {
+    if (!time_span(replay, &replay->launch_us, error)) return false;
+    for (int i = 0; i < MOST_CAPTURES && launches_wanted(replay) > replay->launches; i++) {
+        set_launches(replay, launches_wanted(replay));
+        double launch_us = 0;
+        if (!capture(replay, error) || !time_launch(replay, &launch_us, error)) return false;
+        replay->launch_us = fmin(replay->launch_us, launch_us);
+    }
+    return true;
+}
+
 Replay *replay_new(const Work *work, GError **error) {
     g_autoptr(Replay) replay = g_new0(Replay, 1);
     replay->work = *work;
-    double launch_us = 0;
-    if (!DRIVER(cuEventCreate, (&replay->start, CU_EVENT_DEFAULT), error) ||
-        !DRIVER(cuEventCreate, (&replay->stop, CU_EVENT_DEFAULT), error) || !time_span(replay, &launch_us, error))
-        return NULL;
-    choose_launches(replay, fmax(launch_us, 1));
-    return capture(replay, error) ? g_steal_pointer(&replay) : NULL;
+    const bool made = DRIVER(cuEventCreate, (&replay->start, CU_EVENT_DEFAULT), error) &&
+                      DRIVER(cuEventCreate, (&replay->stop, CU_EVENT_DEFAULT), error) && size_graph(replay, error);
+    return made ? g_steal_pointer(&replay) : NULL;
 }
+
+double replay_estimate(const Replay *replay) { return replay->launch_us; }
 
 void replay_free(Replay *replay) {
     if (!replay) return;
@@ -127,15 +160,8 @@ bool replay_warm_up(const Replay *replay, GError **error) {
     return true;
 }
 
-/* An untimed replay keeps the GPU busy while the host enqueues the timed one, so the span holds no wait for the host.
- * It also leaves the caches as this work leaves them, whatever ran before. */
-static bool lead_in(const Replay *replay, GError **error) {
-    return prepare(replay, error) && DRIVER(cuGraphLaunch, (replay->graph, cuda.stream), error);
-}
-
 bool replay_sample(const Replay *replay, double *microseconds, GError **error) {
-    if ((replay->leads_in && !lead_in(replay, error)) || !time_span(replay, microseconds, error)) return false;
-    *microseconds /= replay->launches;
+    const bool timed = time_launch(replay, microseconds, error);
     last_busy_us = g_get_monotonic_time();
-    return true;
+    return timed;
 }

@@ -20,11 +20,13 @@ bool replay_count_sets(CacheMode cache, double bytes, size_t set_bytes, int *set
 
 typedef struct Replay Replay;
 
-/* Runs the work once to learn how many launches the graph needs. The work must have run before, so that it is loaded.
- */
+/* Runs the work to learn how many launches the graph needs. The work must have run before, so that it is loaded. */
 Replay *replay_new(const Work *work, GError **error);
 void replay_free(Replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
+
+/* A launch's time, as far as replay_new saw. */
+double replay_estimate(const Replay *replay);
 
 /* Keeps the GPU busy for a while if it has been idle, so that its clocks settle. */
 bool replay_warm_up(const Replay *replay, GError **error);

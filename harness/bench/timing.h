@@ -32,7 +32,7 @@ typedef struct {
     uint64_t throttle_reasons;          /* NVML's bits, those that slow the clocks only */
 } Timing;
 
-/* The worker keeps a call's buffers until another call is timed, so asking again for more rounds is cheap. */
+/* The worker keeps the latest calls' buffers, so asking again for more rounds is cheap. */
 bool timing_measure(Bench *bench, const TimingRequest *request, Timing *timing, Outcome *outcome, GError **error);
 
 double timing_median(const double *samples, int count);

@@ -42,10 +42,7 @@ static bool can_run(const Bench *bench, const Call *call, const Variant *variant
 }
 
 static bool has_room(const Bench *bench, const Call *call, Outcome *outcome) {
-    double bytes = 0;
-    for (int tensor = 0; tensor < call->op->tensor_count; tensor++)
-        if (call->present[tensor]) bytes += (double)call_view(call, tensor).span * dtype_size(call_dtype(call, tensor));
-
+    const double bytes = call_memory(call);
     g_autoptr(GError) too_big = NULL;
     if (bench_gpu(bench)->modelled && bytes > MOST_SIMULATED_BYTES)
         outcome_set(outcome, STATUS_SKIPPED, "it needs %.1f GiB, and the simulator runs at most %.0f in full",

@@ -148,10 +148,6 @@ static void work_on_slices(Work *work) {
     g_thread_pool_free(pool, false, true);
 }
 
-static size_t span_bytes(const Call *call, int tensor) {
-    return (size_t)call_view(call, tensor).span * (size_t)dtype_size(call_dtype(call, tensor));
-}
-
 static bool is_summed(const Tiling *tiling, int tensor) {
     if (!has_role(tiling->call, tensor, ROLE_OUT)) return false;
     const View view = call_view(tiling->call, tensor);
@@ -164,7 +160,8 @@ static void allocate(Work *work) {
     for (int tensor = 0; tensor < call->op->tensor_count; tensor++) {
         if (!call->present[tensor]) continue;
         if (has_role(call, tensor, ROLE_IN) && (small || call->op->tensors[tensor].make)) {
-            work->spans[tensor] = memset(g_malloc(span_bytes(call, tensor) + 1), POISON_BYTE, span_bytes(call, tensor));
+            work->spans[tensor] =
+                memset(g_malloc(call_span_bytes(call, tensor) + 1), POISON_BYTE, call_span_bytes(call, tensor));
             work->has_spans = true;
         }
         if (is_summed(work->tiling, tensor)) {
@@ -190,7 +187,7 @@ static bool write_pattern(Work *work, GError **error) {
     work_on_slices(work);
     for (int tensor = 0; tensor < work->call->op->tensor_count; tensor++) {
         if (work->spans[tensor] && !work->error) {
-            const Part part = {PART_INPUT, work->pattern, tensor, {0}, span_bytes(work->call, tensor)};
+            const Part part = {PART_INPUT, work->pattern, tensor, {0}, call_span_bytes(work->call, tensor)};
             answer_append(work->file, &part, work->spans[tensor], &work->error);
         }
         if (work->sums[tensor] && !work->error) append_sum(work, tensor, &work->error);

@@ -39,7 +39,7 @@ static bool fill_made(const Call *call, int tensor, CUdeviceptr start, size_t by
 static bool fill_tensor(const Call *call, int tensor, CUdeviceptr start, GError **error) {
     const Filling filling = filling_of(call, tensor, PATTERN_NORMAL, TIMING_SEED);
     const View view = call_view(call, tensor);
-    const size_t bytes = (size_t)view.span * (size_t)dtype_size(filling.dtype);
+    const size_t bytes = call_span_bytes(call, tensor);
     if (bytes == 0) return true;
 
     /* Offsets and lengths steer a kernel. Saved statistics do not, and making them would read the large tensors. */

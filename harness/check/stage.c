@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "harness/bench/shelf.h"
 #include "harness/check/helpers.h"
 #include "harness/check/slice.h"
 #include "harness/op/plan.h"
@@ -48,6 +49,7 @@ static bool settle(Place *place, int index, size_t align, GError **error) {
 Stage *stage_new(const Program *program, const Call *call, const Gpu *gpu, GError **error) {
     const int scratch = call->op->tensor_count;
     const Judgement judgement = plan_judge(call, gpu, &program_variant(program)->config);
+    shelf_make_room(call_memory(call) + (double)judgement.scratch_bytes);
     g_autoptr(Stage) stage = g_new(Stage, 1);
     *stage = (Stage){.program = program, .call = call, .gpu = gpu, .place_count = scratch + 1};
 
@@ -56,7 +58,7 @@ Stage *stage_new(const Program *program, const Call *call, const Gpu *gpu, GErro
         const Tensor *declared = &call->op->tensors[tensor];
         Place *place = &stage->places[tensor];
         *place = (Place){declared->name, declared->role, call_dtype(call, tensor), call_view(call, tensor), 0, 0};
-        place->bytes = (size_t)place->view.span * (size_t)dtype_size(place->dtype);
+        place->bytes = call_span_bytes(call, tensor);
         if (!settle(place, tensor, (size_t)MAX(judgement.align[tensor], dtype_size(place->dtype)), error)) return NULL;
     }
     if (judgement.scratch_bytes > 0) {

@@ -115,6 +115,19 @@ bool call_validate(const Call *call, GError **error) {
     return true;
 }
 
+size_t call_span_bytes(const Call *call, int tensor) {
+    if (!call->present[tensor]) return 0;
+    return (size_t)call_view(call, tensor).span * (size_t)dtype_size(call_dtype(call, tensor));
+}
+
+double call_memory(const Call *call) {
+    double bytes = 0;
+    for (int i = 0; i < call->op->tensor_count; i++) bytes += (double)call_span_bytes(call, i);
+    return bytes;
+}
+
+bool call_states_bytes(const Call *call) { return call->op->logic->bytes != 0; }
+
 double call_bytes(const Call *call) {
     double bytes = 0;
     for (int i = 0; i < call->op->tensor_count; i++) {

@@ -44,6 +44,13 @@ bool call_large(const Op *op, Dtype dtype, int64_t elements, Call *call, GError 
 bool call_validate(const Call *call, GError **error);
 
 Dtype call_dtype(const Call *call, int tensor);
+
+/* The memory that a tensor spans, 0 if it is absent, and the sum of that over the tensors. */
+size_t call_span_bytes(const Call *call, int tensor);
+double call_memory(const Call *call);
+
+/* The manifest's "bytes", if it states them; else every input read once and every output written once. */
+bool call_states_bytes(const Call *call);
 double call_bytes(const Call *call);
 double call_flops(const Call *call);
 
