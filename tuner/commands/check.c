@@ -49,10 +49,10 @@ const Command check_command = {
         "around the op's own, at the least alignment, with poisoned outputs and guard zones, twice. A failure comes "
         "with a command that repeats it. The exit code is 1 if a variant fails.",
     .examples =
-        "fusetune check layer_norm\n"
+        "fusetune check OP\n"
         "fusetune check my_op/op.json --all --dtype bf16\n"
         "fusetune check my_op/op.json --config BLOCK=256,VEC=4 --shape rows=3,cols=1028\n"
-        "fusetune check softmax --large --dtype f16\n",
+        "fusetune check OP --large --dtype f16\n",
     .takes = TAKES_DEVICE | TAKES_CALLS | TAKES_CONFIG | TAKES_SEED | TAKES_JSON,
     .options = OPTIONS,
     .run = run,

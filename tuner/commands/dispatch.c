@@ -113,7 +113,7 @@ const Command dispatch_command = {
         "cache modes, --cache says which to take. Stale records are refused, with exit code 1.",
     .examples =
         "fusetune dispatch -o tuned.h\n"
-        "fusetune dispatch layer_norm softmax --dtype bf16 --prefix model -o model_kernels.h\n"
+        "fusetune dispatch OP --dtype bf16 --prefix model -o model_kernels.h\n"
         "fusetune dispatch ops/norm/op.json --configs-only -o norm_configs.h\n",
     .takes = TAKES_DB | TAKES_CALLS | TAKES_CACHE,
     .options = own_options,

@@ -145,7 +145,7 @@ const Command export_command = {
         "hold every trial. A t4 or kernel-tuner file holds one case, so with several -o names a folder.",
     .examples =
         "fusetune export -o winners.jsonl\n"
-        "fusetune export softmax --format csv -o trials.csv\n"
+        "fusetune export OP --format csv -o trials.csv\n"
         "fusetune export --format kernel-tuner -o caches/\n",
     .takes = TAKES_DB | TAKES_CALLS | TAKES_JSON,
     .options =

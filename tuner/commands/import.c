@@ -200,7 +200,7 @@ const Command import_command = {
         "what the file says.",
     .examples =
         "fusetune import cache.json.gz\n"
-        "fusetune import t4.json --op softmax --dtype f16 --shape R=8192,N=1024 --gpu 'NVIDIA A100' \\\n"
+        "fusetune import t4.json --op OP --dtype f16 --shape R=8192,N=1024 --gpu 'NVIDIA A100' \\\n"
         "    --rename block_size_x=BLOCK\n",
     .takes = TAKES_DB | TAKES_DTYPE | TAKES_SHAPE | TAKES_JSON,
     .options =

@@ -143,8 +143,8 @@ const Command ops_command = {
     .help = "A description gives the op's tensors, attrs, params and shapes, and any allowance in its checks.",
     .examples =
         "fusetune ops\n"
-        "fusetune ops layer_norm\n"
-        "fusetune ops examples/unit_rows/op.json --json\n",
+        "fusetune ops OP\n"
+        "fusetune ops my_op/op.json --json\n",
     .takes = TAKES_JSON,
     .run = run,
 };

@@ -144,8 +144,8 @@ const Command profile_command = {
         "simulator does the counting: for a real GPU, as the model most like it. 'moved' is a multiple of the least "
         "bytes, and an element is one of the largest tensor. A modelled time is not a measurement.",
     .examples =
-        "fusetune profile layer_norm --dtype bf16 --shape R=8192,N=4096\n"
-        "fusetune profile examples/unit_rows/op.json --config BLOCK=256,VEC=4 --json\n",
+        "fusetune profile OP --dtype bf16 --shape R=8192,N=4096\n"
+        "fusetune profile my_op/op.json --config BLOCK=256,VEC=4 --json\n",
     .takes = TAKES_DEVICE | TAKES_DB | TAKES_CALLS | TAKES_CONFIG | TAKES_CACHE | TAKES_JSON,
     .run = run,
 };

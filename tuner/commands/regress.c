@@ -132,7 +132,7 @@ const Command regress_command = {
         "exits with 1 if a case is slower, wrong or gone, and with 3 if most are undecided. No winner changes.",
     .examples =
         "fusetune regress\n"
-        "fusetune regress layer_norm --device sim --junit regress.xml\n"
+        "fusetune regress OP --device sim --junit regress.xml\n"
         "fusetune regress --against ../main --markdown comment.md\n",
     .takes = TAKES_DEVICE | TAKES_DB | TAKES_CALLS | TAKES_SEED | TAKES_JSON,
     .options = OPTIONS,

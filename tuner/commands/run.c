@@ -131,8 +131,8 @@ const Command run_command = {
         "--config the default variant runs, and without --dtype the op's first precision. The reference sees the "
         "inputs as they are, or rounded as for a kernel if --dtype is given.",
     .examples =
-        "fusetune run layer_norm --in case --out got --dtype bf16 --attr eps=1e-6\n"
-        "fusetune run layer_norm --in case --out expected --reference\n",
+        "fusetune run OP --in case --out got --dtype bf16 --attr eps=1e-6\n"
+        "fusetune run OP --in case --out expected --reference\n",
     .takes = TAKES_DEVICE | TAKES_CALLS | TAKES_CONFIG,
     .options = OPTIONS,
     .run = run,

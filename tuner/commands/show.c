@@ -20,7 +20,7 @@ const Command show_command = {
         "stale if the op's sources no longer give the same code and launches. A shape need not give every dim.",
     .examples =
         "fusetune show\n"
-        "fusetune show layer_norm --dtype bf16 --shape N=4096 --json\n",
+        "fusetune show OP --dtype bf16 --shape N=4096 --json\n",
     .takes = TAKES_DB | TAKES_CALLS | TAKES_JSON,
     .run = run,
 };

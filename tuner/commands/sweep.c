@@ -108,8 +108,8 @@ const Command sweep_command = {
         "stored as it arrives, so the same command resumes a sweep that was stopped. Exits with 1 if a case has no "
         "right variant.",
     .examples =
-        "fusetune sweep softmax --dtype bf16\n"
-        "fusetune sweep layer_norm --shape R=8192,N=256..16384\n"
+        "fusetune sweep OP --dtype bf16\n"
+        "fusetune sweep OP --shape R=8192,N=256..16384\n"
         "fusetune sweep my_op/op.json --shapes shapes.csv --budget 200\n"
         "fusetune sweep --device all --time-limit 10m\n"
         "fusetune sweep --refresh\n",

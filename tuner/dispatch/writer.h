@@ -26,7 +26,7 @@ const char *writer_text(Writer *writer, const char *format, ...) G_GNUC_PRINTF(2
 const char *writer_keep(Writer *writer, char *text);
 const char *writer_upper(Writer *writer, const char *text);
 
-/* "ft_layer_norm_f16", and the start of the static names of a launcher and of an op. */
+/* "ft_OP_f16", and the start of the static names of a launcher and of an op. */
 const char *public_name(Writer *writer, const Launcher *launcher);
 const char *launcher_stem(Writer *writer, const Launcher *launcher);
 const char *op_stem(Writer *writer, const Op *op);

@@ -48,7 +48,7 @@ typedef struct {
     Family *family;
     const Case *tuned;
     const GArray *renewed; /* as in Target */
-    char *title;           /* "softmax f16 R=8192,N=4096" */
+    char *title;           /* "NAME f16 R=8192,N=4096" */
     Config fallback;       /* the default variant's */
     Config composed;       /* for a composed op, its parts' winners */
     const Record *last;    /* the winner before this sweep, or NULL */

@@ -7,7 +7,8 @@ enum { FIRST_LOOK = 6 };
 /* No kernel reaches a peak, and no manifest's count of work is exact: every case keeps some claim. */
 static const double LEAST_HEADROOM = 0.05;
 
-double pace_headroom(const Case *tuned, double time_us) {
+/* The share of this time that a perfect kernel could save, by the GPU's peak bandwidth and arithmetic. */
+static double pace_headroom(const Case *tuned, double time_us) {
     const double moving_us = G_USEC_PER_SEC * call_bytes(&tuned->call) / tuned->gpu.peak_bytes_per_second;
     const double computing_us = G_USEC_PER_SEC * call_flops(&tuned->call) / tuned->gpu.peak_flops;
     /* A kernel that beats the peak of arithmetic uses tensor cores, whose peak is not known here. */

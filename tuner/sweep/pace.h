@@ -9,7 +9,4 @@
 /* Raises allowances for this pass, from 0, and returns the jobs that have more to do, the most promising first. */
 GPtrArray *pace_plan_pass(const GPtrArray *jobs, int pass);
 
-/* The share of this time that a perfect kernel could save, by the GPU's peak bandwidth and arithmetic. */
-double pace_headroom(const Case *tuned, double time_us);
-
 #endif
