@@ -31,6 +31,11 @@ void message_put_variant(Message *message, const Variant *variant) {
     message_put(message, &key, sizeof key);
     message_put(message, variant, sizeof *variant);
     message_put_bytes(message, packed);
+    message_put(message, &variant->binary->piece_count, sizeof variant->binary->piece_count);
+    for (int i = 0; i < variant->binary->piece_count; i++) {
+        g_autoptr(GBytes) piece = binary_pack(variant->binary->pieces[i]);
+        message_put_bytes(message, piece);
+    }
     message_put_op(message, variant->op);
     for (int part = 0; part < variant->op->part_count; part++) {
         const Config own = part_config(variant->op, variant->dtype, &variant->config, part);
@@ -46,6 +51,26 @@ static void take_parts(Message *message, Variant *variant) {
     }
 }
 
+/* A binary that is unpacked only if it is not loaded already. */
+typedef struct {
+    GBytes *own, *pieces[MAX_PARTS];
+    int piece_count;
+} Packed;
+
+static Packed take_packed(Message *message) {
+    Packed packed = {.own = message_take_bytes(message)};
+    message_take(message, &packed.piece_count, sizeof packed.piece_count);
+    for (int i = 0; i < packed.piece_count; i++) packed.pieces[i] = message_take_bytes(message);
+    return packed;
+}
+
+static Binary *unpack(const Packed *packed) {
+    Binary *binary = binary_unpack(packed->own);
+    binary->piece_count = packed->piece_count;
+    for (int i = 0; i < packed->piece_count; i++) binary->pieces[i] = binary_unpack(packed->pieces[i]);
+    return binary;
+}
+
 static Loaded *remove_loaded(Id key) {
     for (GList *link = loaded_programs.head; link; link = link->next) {
         Loaded *loaded = link->data;
@@ -56,10 +81,10 @@ static Loaded *remove_loaded(Id key) {
     return NULL;
 }
 
-static Loaded *load(Id key, const Variant *variant, GBytes *packed, GError **error) {
+static Loaded *load(Id key, const Variant *variant, const Packed *packed, GError **error) {
     Loaded *loaded = g_new(Loaded, 1);
     *loaded = (Loaded){.key = key, .variant = *variant};
-    loaded->variant.binary = binary_unpack(packed);
+    loaded->variant.binary = unpack(packed);
     loaded->program = program_load(&loaded->variant, error);
     if (!loaded->program) g_clear_pointer(&loaded, loaded_free);
     return loaded;
@@ -71,12 +96,12 @@ const Program *message_take_program(Message *message, Outcome *outcome) {
     g_autoptr(GError) error = NULL;
     message_take(message, &key, sizeof key);
     message_take(message, &variant, sizeof variant);
-    GBytes *packed = message_take_bytes(message);
+    const Packed packed = take_packed(message);
     variant.op = message_take_op(message, &error);
     if (variant.op) take_parts(message, &variant);
 
     Loaded *loaded = remove_loaded(key);
-    if (!loaded && variant.op) loaded = load(key, &variant, packed, &error);
+    if (!loaded && variant.op) loaded = load(key, &variant, &packed, &error);
     if (!loaded) {
         outcome_set(outcome, STATUS_FAULT, "%s", error->message);
         return NULL;

@@ -75,16 +75,21 @@ static json_t *kernel_json(const Kernel *kernel) {
                      "shared_bytes", kernel->shared_bytes, "max_threads", kernel->max_threads);
 }
 
-json_t *binary_json(const Binary *binary) {
+static json_t *own_json(const Binary *binary) {
     json_t *kernels = json_array(), *symbols = json_array();
     for (int i = 0; i < binary->kernel_count; i++) json_array_append_new(kernels, kernel_json(&binary->kernels[i]));
     for (int i = 0; i < MAX_TENSORS; i++)
         if (binary->symbols[i]) json_array_append_new(symbols, json_pack("[is]", i, binary->symbols[i]));
-    json_t *pieces = binary->piece_count ? json_array() : NULL;
-    for (int i = 0; i < binary->piece_count; i++) json_array_append_new(pieces, piece_json(binary->pieces[i]));
-    return json_pack("{ss ss ss si ss* ss* so so so*}", "id", binary->id.hex, "sources", binary->sources.hex, "build",
+    return json_pack("{ss ss ss si ss* ss* so so}", "id", binary->id.hex, "sources", binary->sources.hex, "build",
                      binary->build.hex, "arch", binary->arch, "compiler", binary->compiler, "failure", binary->failure,
-                     "kernels", kernels, "symbols", symbols, "pieces", pieces);
+                     "kernels", kernels, "symbols", symbols);
+}
+
+json_t *binary_json(const Binary *binary) {
+    json_t *object = own_json(binary), *pieces = binary->piece_count ? json_array() : NULL;
+    for (int i = 0; i < binary->piece_count; i++) json_array_append_new(pieces, piece_json(binary->pieces[i]));
+    if (pieces) json_object_set_new(object, "pieces", pieces);
+    return object;
 }
 
 static bool param_from_json(json_t *pair, KernelParam *param) {
@@ -164,7 +169,7 @@ static GVariant *bytes_variant(GBytes *bytes) {
 }
 
 GBytes *binary_pack(const Binary *binary) {
-    g_autoptr(json_t) object = binary_json(binary);
+    g_autoptr(json_t) object = own_json(binary);
     g_autofree char *text = json_dumps(object, JSON_COMPACT);
     g_autoptr(GVariant) packed =
         g_variant_ref_sink(g_variant_new("(s@ay@ay)", text, bytes_variant(binary->cubin), bytes_variant(binary->ptx)));

@@ -46,7 +46,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_unref)
 int binary_registers(const Binary *binary);
 int binary_spill_bytes(const Binary *binary);
 
-/* All of it as bytes, for the cache and the worker. Unpacking gives NULL for damaged bytes. */
+/* All but its pieces as bytes, for the cache and the worker. Unpacking gives NULL for damaged bytes. */
 GBytes *binary_pack(const Binary *binary);
 Binary *binary_unpack(GBytes *bytes);
 
