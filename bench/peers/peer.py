@@ -83,6 +83,10 @@ def pytorch(build: Builder) -> list[Peer]:
     return [Peer(EAGER, build), Peer(COMPILED, build, compiled=True)]
 
 
+def with_liger(build: Builder, liger: Builder, omits: tuple[str, ...] = ()) -> list[Peer]:
+    return [*pytorch(build), Peer("Liger", liger, needs_gpu=True, omits=omits)]
+
+
 @dataclass(frozen=True)
 class Entry:
     """An op's peers. `small`, `awkward` and `checked_at` are changes to a call."""

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from peers.case import Arguments
-from peers.peer import Entry, Gradients, Outputs, Peer, Step, backward_of, differentiate, pytorch, require
+from peers.peer import Entry, Gradients, Outputs, Step, backward_of, differentiate, pytorch, require, with_liger
 
 EPS = 1e-5
 
@@ -143,19 +143,13 @@ SMALL, AWKWARD, NO_DROPOUT = {"R": 5, "N": 40}, {"R": 8191, "N": 1021}, {"p": 0.
 SMALL_SHARD = SMALL | {"P": 3}
 
 ENTRIES = {
-    "layer_norm": Entry([*pytorch(layer_norm), Peer("Liger", liger_layer_norm, needs_gpu=True)], SMALL, AWKWARD),
+    "layer_norm": Entry(with_liger(layer_norm, liger_layer_norm), SMALL, AWKWARD),
     "layer_norm_backward": Entry(
-        [*pytorch(backward_of(layer_norm)), Peer("Liger", backward_of(liger_layer_norm), needs_gpu=True)],
-        SMALL,
-        AWKWARD,
-        prepare=prepare_layer_norm,
+        with_liger(backward_of(layer_norm), backward_of(liger_layer_norm)), SMALL, AWKWARD, prepare=prepare_layer_norm
     ),
-    "rms_norm": Entry([*pytorch(rms_norm), Peer("Liger", liger_rms_norm, needs_gpu=True)], SMALL, AWKWARD),
+    "rms_norm": Entry(with_liger(rms_norm, liger_rms_norm), SMALL, AWKWARD),
     "rms_norm_backward": Entry(
-        [*pytorch(backward_of(rms_norm)), Peer("Liger", backward_of(liger_rms_norm), needs_gpu=True)],
-        SMALL,
-        AWKWARD,
-        prepare=prepare_rms_norm,
+        with_liger(backward_of(rms_norm), backward_of(liger_rms_norm)), SMALL, AWKWARD, prepare=prepare_rms_norm
     ),
     "bias_dropout_residual_layer_norm": Entry(pytorch(fused), SMALL, AWKWARD, NO_DROPOUT),
     "bias_dropout_residual_layer_norm_backward": Entry(

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from peers.case import Arguments
-from peers.peer import Entry, Gradients, Outputs, Peer, Step, backward_of, differentiate, pytorch, require
+from peers.peer import Entry, Gradients, Outputs, Step, backward_of, differentiate, pytorch, require, with_liger
 
 
 def scores_of(a: Arguments) -> Callable[[], Tensor]:
@@ -100,17 +100,12 @@ SMALL, AWKWARD = {"B": 2, "H": 2, "Q": 5, "K": 40}, {"Q": 383, "K": 383}
 SMALL_LOSS = {"R": 5, "V": 37}
 
 ENTRIES = {
-    "softmax": Entry([*pytorch(softmax), Peer("Liger", liger_softmax, needs_gpu=True)], SMALL, AWKWARD),
+    "softmax": Entry(with_liger(softmax, liger_softmax), SMALL, AWKWARD),
     "softmax_backward": Entry(
-        [*pytorch(backward_of(softmax)), Peer("Liger", backward_of(liger_softmax), needs_gpu=True)],
-        SMALL,
-        AWKWARD,
-        prepare=prepare_backward,
+        with_liger(backward_of(softmax), backward_of(liger_softmax)), SMALL, AWKWARD, prepare=prepare_backward
     ),
     "softmax_cross_entropy": Entry(
-        [*pytorch(cross_entropy), Peer("Liger", liger_cross_entropy, needs_gpu=True, omits=("loss",))],
-        SMALL_LOSS,
-        {"R": 2559, "V": 32003},
+        with_liger(cross_entropy, liger_cross_entropy, omits=("loss",)), SMALL_LOSS, {"R": 2559, "V": 32003}
     ),
     "softmax_output": Entry(pytorch(softmax_output), SMALL_LOSS | {"S": 3}, {"R": 4095, "V": 10007}),
 }
