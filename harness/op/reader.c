@@ -41,7 +41,8 @@ void reader_fail(Reader *reader, Place place, const char *format, ...) {
     fail_input(&reader->error, "%s%s%s", where, *where ? ": " : "", cause);
 }
 
-void reader_fail_unknown(Reader *reader, Place place, const char *what, const char *name, const char *const *known) {
+static void reader_fail_unknown(Reader *reader, Place place, const char *what, const char *name,
+                                const char *const *known) {
     if (reader->error) return;
     g_autofree char *hint = suggest(name, known);
     g_autofree char *shown = g_strescape(name, NULL);

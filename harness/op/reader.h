@@ -44,7 +44,6 @@ Place place_item(const Place *list, int index);
 char *place_text(const Place *place);
 
 void reader_fail(Reader *reader, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void reader_fail_unknown(Reader *reader, Place place, const char *what, const char *name, const char *const *known);
 
 /* These live as long as the op. The memory is zeroed. */
 void *reader_allocate(Reader *reader, size_t count, size_t size);

@@ -69,7 +69,7 @@ Reference take_reference(Statement *statement, u32 index, Space space, u32 bytes
     return reference;
 }
 
-void note_shared_store(Statement *statement, const Access *access) {
+static void note_shared_store(Statement *statement, const Access *access) {
     u32 *narrowest = &statement->parser->body.function->narrowest_shared_store;
     if (access->space != SPACE_SHARED && access->space != SPACE_GENERIC) return;
     *narrowest = *narrowest ? smaller(*narrowest, access->bytes) : access->bytes;

@@ -27,8 +27,6 @@ void emit_acquire(Statement *statement, const Reference *reference);
 /* 1, or n for .vn. */
 u32 take_vector_length(Statement *statement);
 
-void note_shared_store(Statement *statement, const Access *access);
-
 static inline void op_addresses(const Warp *warp, const Op *op, Addresses *addresses) {
     addresses_find(warp, op->in[0], op->access.offset, addresses);
 }
