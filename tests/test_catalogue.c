@@ -4,9 +4,16 @@
 
 START_TEST(the_default_and_a_spread_pass_the_battery) {
     g_auto(GStrv) names = op_catalogue();
-    g_auto(Output) output = run_fast_fusetune("check %s --spread 3 --device %s", names[_i], test_device());
+    g_auto(Output) output = run_fast_fusetune("check %s --spread 3 --device %s --json", names[_i], test_device());
     assert_exit(output, EXIT_FINE);
-    assert_contains(output.err, " ok, 0 failing, 0 skipped");
+    g_autoptr(json_t) lines = output_lines(&output);
+    ck_assert_uint_gt(json_array_size(lines), 0);
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        const json_t *line = json_array_get(lines, i);
+        if (g_str_equal(json_string_value(json_object_get(line, "status")), "ok")) continue;
+        /* Only a variant that needs that library may be skipped. */
+        assert_contains(json_string_value(json_object_get(line, "detail")), "cuBLASLt");
+    }
 }
 END_TEST
 

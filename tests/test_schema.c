@@ -22,6 +22,7 @@ static const Match OBJECTS[] = {
     {"design", "designs/only"},
     {"scratch", "designs/only/tensors/partial"},
     {"launch", "designs/only/launches/0"},
+    {"product", "designs/library/launches/0"},
 };
 
 static const Match WORDS[] = {
@@ -107,6 +108,7 @@ END_TEST
 
 START_TEST(both_know_the_same_precisions) {
     g_autoptr(json_t) sample = load_sample(), definition = load_definition("dtype");
+    json_object_del(follow(sample, "designs"), "library"); /* a product takes only some */
     for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         json_string_set(follow(sample, "dtypes/0"), dtype_name(dtype));
         g_autofree char *message = parse_error(sample);

@@ -115,6 +115,12 @@ Outcome bench_launch_and_wait(const Program *program, const Call *call, const Gp
                               CUdeviceptr scratch, size_t scratch_bytes) {
     Outcome outcome = {0};
     g_autoptr(GError) error = NULL;
+    /* Before any deadline is set, since this may load a library. */
+    const char *refusal = program_refusal(program, call, gpu);
+    if (refusal) {
+        outcome_set(&outcome, STATUS_SKIPPED, "%s", refusal);
+        return outcome;
+    }
     bench_expect_loading(call);
     const bool launched = program_launch(program, call, gpu, tensors, scratch, scratch_bytes, &error);
     bench_expect_launches(call, 1);

@@ -37,7 +37,7 @@ Outcome job_take(Message *message, const Call *call, Job *job) {
         outcome_set(&outcome, STATUS_SKIPPED, "%s", error->message);
         return outcome;
     }
-    g_autofree char *refusal = variant_refusal(variant, &job->call, &cuda.gpu);
+    const char *refusal = program_refusal(job->program, &job->call, &cuda.gpu);
     if (refusal)
         outcome_set(&outcome, STATUS_SKIPPED, "not legal for this call: %s", refusal);
     else

@@ -2,6 +2,7 @@
 
 #include "harness/bench/count.h"
 #include "harness/bench/measure.h"
+#include "harness/device/cublaslt.h"
 
 const char *cache_mode_name(CacheMode mode) { return mode == CACHE_WARM ? "warm" : "cold"; }
 
@@ -43,7 +44,7 @@ static bool serve_timing(Message *message, Message *reply, GError **error) {
     for (int i = 0; i < request.variant_count && outcome.status == STATUS_OK; i++)
         outcome = job_take(message, &request.call, &jobs[i]);
 
-    Timing timing = {.copy_us = NAN};
+    Timing timing = {.copy_us = NAN, .cublaslt = cublaslt_version()};
     if (outcome.status == STATUS_OK &&
         !(cuda.gpu.modelled ? model_jobs : measure_jobs)(&request, jobs, &timing, &outcome, error))
         return false;

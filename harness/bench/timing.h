@@ -30,6 +30,7 @@ typedef struct {
     double copy_us;                     /* NAN if it was not timed, as on the simulator */
     int sm_clock_mhz, memory_clock_mhz; /* 0 if unknown */
     uint64_t throttle_reasons;          /* NVML's bits, those that slow the clocks only */
+    size_t cublaslt;                    /* the library's version, or 0 if no variant has needed it */
 } Timing;
 
 /* The worker keeps the latest calls' buffers, so asking again for more rounds is cheap. */

@@ -52,6 +52,10 @@ static bool has_room(const Bench *bench, const Call *call, Outcome *outcome) {
     return outcome->status == STATUS_OK;
 }
 
+static bool is_failure(const Outcome *outcome) {
+    return outcome->status != STATUS_OK && outcome->status != STATUS_SKIPPED;
+}
+
 /* Sets `failed` to the pattern on which the variant fails, if it does. */
 static bool run_probe(Checker *checker, Bench *bench, const Probe *probe, unsigned patterns, const Variant *variant,
                       Outcome *outcome, Pattern *failed, GError **error) {
@@ -67,8 +71,7 @@ static bool run_probe(Checker *checker, Bench *bench, const Probe *probe, unsign
         if (!(probe->patterns & patterns & 1U << pattern)) continue;
         const double worst_ratio = outcome->worst_ratio;
         if (!trial_run(bench, answer, pattern, variant, outcome, error)) return false;
-        if (outcome->status != STATUS_OK && !explain_failure(bench, answer, pattern, variant, outcome, error))
-            return false;
+        if (is_failure(outcome) && !explain_failure(bench, answer, pattern, variant, outcome, error)) return false;
         outcome->worst_ratio = MAX(outcome->worst_ratio, worst_ratio);
         *failed = pattern;
     }
@@ -91,10 +94,6 @@ bool check_candidate(Checker *checker, Bench *bench, const Call *call, const Var
         if (outcome->status != STATUS_SKIPPED) return true;
     }
     return true;
-}
-
-static bool is_failure(const Outcome *outcome) {
-    return outcome->status != STATUS_OK && outcome->status != STATUS_SKIPPED;
 }
 
 /* A failure on an extreme pattern is kept while the other probes get the normal one, since a failure there says more.

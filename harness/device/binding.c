@@ -119,6 +119,10 @@ static bool bind_own(const Variant *variant, ft_binary *bound, GError **error) {
         if (op->tensors[i].symbol)
             list[bound->binding_count++].symbol = binary->symbols[i] ? binary->symbols[i] : op->tensors[i].symbol;
     for (const Launch *launch = logic->launches; launch < logic->launches + logic->launch_count; launch++) {
+        if (launch->kernel == NO_KERNEL) {
+            list[bound->binding_count++].symbol = "cuBLASLt";
+            continue;
+        }
         const Kernel *kernel = &binary->kernels[launch->kernel];
         const char *signature = launch_signature(variant, launch, error);
         if (!signature) return false;

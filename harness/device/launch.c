@@ -3,6 +3,7 @@
 #include "harness/device/driver.h"
 
 #include "harness/device/binding.h"
+#include "harness/device/cublaslt.h"
 #include "harness/device/launch.h"
 #include "harness/op/plan.h"
 
@@ -26,6 +27,7 @@ static void tell_resources(const Program *program, int piece) {
 Program *program_load(const Variant *variant, GError **error) {
     g_autoptr(ft_binary) bindings = plan_load(variant->op, error) ? bindings_new(variant, error) : NULL;
     if (!bindings) return NULL;
+    bindings->multiplier = cublaslt_multiplier(&cuda.gpu, variant->dtype);
     g_autofree Program *program = g_new0(Program, 1);
     if (!driver_ok(ft_module_open(&program->module, bindings, cuda.device, cuda.gpu.shared_bytes), "loading the binary",
                    error))
@@ -78,13 +80,22 @@ bool program_launch(const Program *program, const Call *call, const Gpu *gpu, co
            driver_ok(ft_execute(&plan, program->bindings, &program->module, cuda.stream), "the launch", error);
 }
 
+static const char *refusal_with(const ft_binary *bindings, const Config *config, const Call *call, const Gpu *gpu) {
+    ft_plan plan;
+    const char *refusal = plan_make(call, gpu, config, NULL, 0, &plan);
+    return refusal ? refusal : ft_bind(&plan, bindings, gpu->shared_bytes);
+}
+
+const char *program_refusal(const Program *program, const Call *call, const Gpu *gpu) {
+    return refusal_with(program->bindings, &program->variant.config, call, gpu);
+}
+
 char *variant_refusal(const Variant *variant, const Call *call, const Gpu *gpu) {
     g_autoptr(GError) error = NULL;
     g_autoptr(ft_binary) bindings = bindings_new(variant, &error);
     if (!bindings) return g_strdup(error->message);
-    ft_plan plan;
-    const char *refusal = plan_make(call, gpu, &variant->config, NULL, 0, &plan);
-    return g_strdup(refusal ? refusal : ft_bind(&plan, bindings, gpu->shared_bytes));
+    bindings->multiplier = cublaslt_unloaded(gpu);
+    return g_strdup(refusal_with(bindings, &variant->config, call, gpu));
 }
 
 bool variant_check_signature(const Variant *variant, GError **error) {

@@ -23,6 +23,9 @@ bool program_launch(const Program *program, const Call *call, const Gpu *gpu, co
  * argument that does not fit or too many registers for the block. Needs no device. The caller frees it. */
 char *variant_refusal(const Variant *variant, const Call *call, const Gpu *gpu);
 
+/* The same on the open device, where cuBLASLt has its say too. That loads it, which can take seconds. */
+const char *program_refusal(const Program *program, const Call *call, const Gpu *gpu);
+
 /* Bad input if the manifest's launches and the kernels' parameters disagree in number or kind. Needs no device. */
 bool variant_check_signature(const Variant *variant, GError **error);
 

@@ -37,8 +37,10 @@ typedef struct {
     bool is_struct;
 } Argument;
 
+enum { NO_KERNEL = -1 };
+
 typedef struct {
-    int kernel; /* its position in the design's `kernels` */
+    int kernel; /* its position in the design's `kernels`, or NO_KERNEL for a product */
     Expr when, grid[3], block[3], shared;
     Argument *arguments;
     int argument_count, value_count;

@@ -153,6 +153,10 @@ Judgement plan_judge(const Call *call, const Gpu *gpu, const Config *config) {
     Judgement judgement = {.refusal = plan_make(call, gpu, config, NULL, 0, &plan)};
     for (int i = 0; i < plan.step_count && !judgement.refusal; i++) {
         const ft_step *step = &plan.steps[i];
+        if (step->kind == FT_STEP_PRODUCT) {
+            judgement.refusal = ft_judge_product(&plan.values[step->first]);
+            judgement.products++;
+        }
         if (step->kind != FT_STEP_KERNEL) continue;
         const char *kernel = step->piece == FT_OWN
                                  ? kernel_name(op, config, step)

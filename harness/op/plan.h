@@ -29,7 +29,7 @@ typedef struct {
     const char *refusal; /* why the variant is not legal for this call, such as the rule's text; NULL if it is */
     int64_t scratch_bytes;
     int64_t align[MAX_TENSORS];
-    int launches;
+    int launches, products;
     int64_t threads; /* summed over the launches */
     Id steps;        /* of the kernels, grids, blocks, shared memory and arguments */
 } Judgement;

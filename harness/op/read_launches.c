@@ -74,6 +74,8 @@ static int kernel_position(Design *design, const char *kernel) {
 }
 
 static Launch read_launch(Reader *reader, Place place, Design *design, Demands demands) {
+    if (place_key(&place, "product").value || place_key(&place, "left").value)
+        return read_product(reader, place, &reader->logic->designs[design - reader->op->designs], demands);
     read_object(reader, place, WORDS("kernel", "grid", "block", "shared", "args", "when"));
     Launch launch = {.place = reader_keep(reader, place_text(&place))};
     launch.kernel = kernel_position(design, read_cpp_name(reader, read_required(reader, &place, "kernel")));

@@ -92,6 +92,7 @@ bool is_scratch(Place tensor);
 Layout read_layout(Reader *reader, const Place *tensor, Dtype dtype, Demands demands);
 Dtype read_tensor_dtype(Reader *reader, const Place *tensor);
 Expr element_bytes(Reader *reader, Dtype dtype);
+Launch read_product(Reader *reader, Place place, const DesignLogic *design, Demands demands);
 const char *read_cpp_name(Reader *reader, Place place);
 void read_launches(Reader *reader, Place list, Design *design, DesignLogic *logic, Demands demands);
 void read_part(Reader *reader, Place place, int launches_before);

@@ -263,7 +263,19 @@ static void write_extents(Translation *translation, GString *body, const Expr ex
         g_string_append_printf(body, ", %s", translate_expr(translation, extents[axis]));
 }
 
+static void write_product(Translation *translation, GString *body, const Launch *launch, int binding) {
+    g_string_append_printf(body, "    if (%s) {\n        ft_value *values = ft_add_product(plan, %d);\n",
+                           launch->when ? translate_expr(translation, launch->when) : "true", binding);
+    for (int i = 0; i < launch->arguments->value_count; i++)
+        write_value(translation, body, &launch->arguments->values[i], i);
+    g_string_append(body, "    }\n");
+}
+
 static void write_launch(Translation *translation, GString *body, const Launch *launch, int binding) {
+    if (launch->kernel == NO_KERNEL) {
+        write_product(translation, body, launch, binding);
+        return;
+    }
     g_string_append(body, "    if (");
     if (launch->when) g_string_append_printf(body, "(%s) && ", translate_expr(translation, launch->when));
     g_string_append_printf(body, "(step = ft_add_kernel(plan, %d, %d", binding, launch->value_count);
@@ -369,7 +381,7 @@ void translate_planner(Translation *translation, int design) {
         if (op->tensors[i].symbol)
             g_string_append_printf(body, "    if (s->tensors[%d]) ft_add_symbol(plan, %d, s->tensors[%d], %s);\n", i,
                                    binding++, i, translate_expr(translation, op->logic->layouts[i].bytes));
-    if (logic->launch_count) g_string_append(body, "    ft_step *step;\n");
+    if (op->designs[design].kernels[0]) g_string_append(body, "    ft_step *step;\n");
     for (int i = 0; i < logic->launch_count; i++) {
         write_parts(translation, body, i);
         write_launch(translation, body, &logic->launches[i], binding++);

@@ -9,7 +9,7 @@
 #include "fusetune/choice.h"
 #include "fusetune/runtime.h"
 
-enum { FT_MAX_DEVICES = 64, FT_MAX_GPU_NAME = 256, FT_MAX_TENSORS = 64, FT_MAX_DIMS = 64 };
+enum { FT_MAX_GPU_NAME = 256, FT_MAX_TENSORS = 64, FT_MAX_DIMS = 64 };
 
 /* An address that is aligned to anything. */
 #define FT_SOME_ADDRESS (UINT64_C(1) << 48)
@@ -221,6 +221,7 @@ FT_INLINE CUresult ft_preload_kernels(const ft_binary *binary, const ft_module *
 FT_INLINE CUresult ft_preload_variant(const ft_launcher *launcher, const ft_resident *resident, int variant) {
     const int index = launcher->variants[variant].binary;
     const ft_binary *binary = &launcher->binaries[index];
+    if (binary->multiplier && binary->multiplier->open(binary->multiplier)) return CUDA_SUCCESS; /* it will not run */
     CUresult result = ft_need_binary(launcher, resident, index);
     for (int piece = FT_OWN; piece < binary->piece_count && result == CUDA_SUCCESS; piece++)
         result =

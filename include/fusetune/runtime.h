@@ -16,6 +16,7 @@
 #include <string.h>
 
 #include "fusetune/arithmetic.h"
+#include "fusetune/product.h"
 
 /* A program that loads the driver at run time defines this to reach its own function pointers. */
 #ifndef FT_DRIVER
@@ -24,11 +25,12 @@
 
 enum { FT_MAX_STEPS = 64, FT_MAX_VALUES = 1024, FT_SCRATCH_ALIGN = 256 };
 enum { FT_OWN = -1 };
-enum { FT_MAX_THREADS = 1024, FT_MAX_BLOCK_Z = 64, FT_MAX_GRID_YZ = 65535 };
+enum { FT_MAX_THREADS = 1024, FT_MAX_BLOCK_Z = 64, FT_MAX_GRID_YZ = 65535, FT_MAX_DEVICES = 64 };
 
 typedef enum {
     FT_STEP_KERNEL,
     FT_STEP_SYMBOL, /* copies values[1] bytes from the address values[0] into a __constant__ variable */
+    FT_STEP_PRODUCT,
 } ft_step_kind;
 
 typedef struct {
@@ -74,6 +76,7 @@ typedef struct ft_binary {
     int binding_count;
     const struct ft_binary *pieces; /* the binaries of the ops that it calls, which have no pieces themselves */
     int piece_count;
+    const ft_multiplier *multiplier; /* for its products and those of its pieces; NULL if there are none */
 } ft_binary;
 
 /* A binary, loaded for one device. It serves every context there. */
@@ -124,6 +127,13 @@ FT_INLINE void ft_add_symbol(ft_plan *plan, int binding, uint64_t address, int64
     ft_value *values = &plan->values[ft_add_step(plan, FT_STEP_SYMBOL, binding, 2)->first];
     values[0].u64 = address;
     values[1].i64 = bytes;
+}
+
+/* Returns the values, for the planner to fill in. */
+FT_INLINE ft_value *ft_add_product(ft_plan *plan, int binding) {
+    ft_value *values = &plan->values[ft_add_step(plan, FT_STEP_PRODUCT, binding, FT_PRODUCT_VALUES)->first];
+    memset(&values[FT_PRODUCT_ALGORITHM], 0, FT_ALGORITHM_VALUES * sizeof *values);
+    return values;
 }
 
 /* NULL for an empty grid, which launches nothing. */
@@ -256,6 +266,10 @@ FT_INLINE const char *ft_judge_launch(const ft_step *step, int max_threads, int 
 /* `shared_bytes` is the most that a block may opt in to on this GPU. A plan is bound once. */
 FT_INLINE const char *ft_bind(ft_plan *plan, const ft_binary *binary, int shared_bytes) {
     for (const ft_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (step->kind == FT_STEP_PRODUCT) {
+            const char *refusal = ft_bind_product(binary->multiplier, &plan->values[step->first]);
+            if (refusal) return refusal;
+        }
         if (step->kind != FT_STEP_KERNEL) continue;
         const ft_binding *binding = &ft_binary_piece(binary, step->piece)->bindings[step->binding];
         const char *refusal = ft_judge_launch(step, binding->max_threads, shared_bytes - binding->shared_bytes);
@@ -343,8 +357,10 @@ FT_INLINE CUresult ft_copy_to_symbol(const ft_module *module, const char *symbol
     return FT_DRIVER(cuMemcpyDtoDAsync)(address, values[0].u64, values[1].u64, stream);
 }
 
-FT_INLINE CUresult ft_execute_step(ft_plan *plan, const ft_step *step, const ft_binary *binary, const ft_module *module,
+FT_INLINE CUresult ft_execute_step(ft_plan *plan, const ft_step *step, const ft_binary *binary, const ft_module *whole,
                                    CUstream stream) {
+    const ft_module *module = ft_module_piece(whole, step->piece);
+    const ft_value *values = &plan->values[step->first];
     switch (step->kind) {
     case FT_STEP_KERNEL:
         return FT_DRIVER(cuLaunchKernel)((CUfunction)module->kernels[step->binding], (unsigned)step->grid[0],
@@ -352,7 +368,9 @@ FT_INLINE CUresult ft_execute_step(ft_plan *plan, const ft_step *step, const ft_
                                          (unsigned)step->block[1], (unsigned)step->block[2],
                                          (unsigned)step->shared_bytes, stream, &plan->arguments[step->first], NULL);
     case FT_STEP_SYMBOL:
-        return ft_copy_to_symbol(module, binary->bindings[step->binding].symbol, &plan->values[step->first], stream);
+        return ft_copy_to_symbol(module, ft_binary_piece(binary, step->piece)->bindings[step->binding].symbol, values,
+                                 stream);
+    case FT_STEP_PRODUCT: return binary->multiplier->enqueue(binary->multiplier, values, stream);
     }
     return CUDA_ERROR_NOT_SUPPORTED;
 }
@@ -361,8 +379,7 @@ FT_INLINE CUresult ft_execute_step(ft_plan *plan, const ft_step *step, const ft_
 FT_INLINE CUresult ft_execute(ft_plan *plan, const ft_binary *binary, const ft_module *module, CUstream stream) {
     CUresult result = CUDA_SUCCESS;
     for (const ft_step *step = plan->steps; step < plan->steps + plan->step_count && result == CUDA_SUCCESS; step++)
-        result = ft_execute_step(plan, step, ft_binary_piece(binary, step->piece), ft_module_piece(module, step->piece),
-                                 stream);
+        result = ft_execute_step(plan, step, binary, module, stream);
     return result;
 }
 

@@ -10,7 +10,6 @@
 #include "../common/activation.cuh"
 #include "../common/partials.cuh"
 #include "../common/strip.cuh"
-#include "product.cuh"
 
 // For the identity e is dy itself, and is not written.
 KERNEL(THREADS)
@@ -33,6 +32,9 @@ through_activation(const T *__restrict__ dy, const T *__restrict__ z, T *__restr
     });
 }
 
+#ifndef DESIGN_CUBLASLT
+#include "product.cuh"
+
 KERNEL(PRODUCT_THREADS)
 input_gradient(const T *dy, const T *e, const T *w, T *dx, Index M, Index N, Index K, Activation kind) {
     product<T>(Left<Along::rows>{kind == IDENTITY ? dy : e, M, N}, Right<Along::columns>{w, K, N},
@@ -44,3 +46,4 @@ weight_gradient(const T *dy, const T *e, const T *x, float *dw, Index M, Index N
     product<float>(Left<Along::columns>{kind == IDENTITY ? dy : e, N, M}, Right<Along::columns>{x, K, M},
                    [&](Index n, Index k, auto sums) { store(dw + n * K + k, sums); });
 }
+#endif

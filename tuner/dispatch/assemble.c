@@ -25,6 +25,7 @@ static bool add_variant(Store *store, Launcher *launcher, Table *table, const Re
         if (!binary) return false;
     }
     *number = launcher_add_variant(launcher, table, &config, binary);
+    *launcher_cublaslt(launcher, *number) = record->cublaslt;
     return true;
 }
 
@@ -58,7 +59,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
 static int candidate_number(Draft *draft, const Record *record) {
     for (guint i = 0; i < draft->candidates->len; i++) {
         const Record *other = draft->candidates->pdata[i];
-        if (id_equal(other->binary_id, record->binary_id) && strcmp(other->config, record->config) == 0) return (int)i;
+        if (id_equal(other->binary_id, record->binary_id) && strcmp(other->config, record->config) == 0 &&
+            other->cublaslt == record->cublaslt)
+            return (int)i;
     }
     g_ptr_array_add(draft->candidates, (void *)record);
     return (int)draft->candidates->len - 1;
@@ -159,6 +162,19 @@ static void add_stand_ins(Draft *draft) {
     }
 }
 
+/* Where cuBLASLt serves a case, the fastest finalist without it stands by for a machine that lacks that version. */
+static void add_understudies(Draft *draft) {
+    for (guint i = 0; i < draft->points->len; i++) {
+        const Run tuned = g_array_index(draft->runs, Run, i);
+        Record **record = tuned.first;
+        while (record < tuned.end && ((*record)->cublaslt || (*record)->stale)) record++;
+        if (record == tuned.first || record == tuned.end) continue;
+        const Point point = {g_array_index(draft->points, Point, i).call, .variant = candidate_number(draft, *record)};
+        draft->chosen[point.variant] = true;
+        g_array_append_val(draft->stand_ins, point);
+    }
+}
+
 static void append_renumbered(GArray *to, const GArray *from, const int *numbers) {
     for (guint i = 0; i < from->len; i++) {
         Point point = g_array_index(from, Point, i);
@@ -176,6 +192,7 @@ static bool add_table(Store *store, Launcher *launcher, Run gpu, CacheMode cache
     if (fallback) draft.chosen[candidate_number(&draft, fallback)] = true;
     g_autoptr(GPtrArray) options = list_options(&draft);
     cover_choose(options, (int)draft.candidates->len, draft.chosen);
+    add_understudies(&draft);
     add_stand_ins(&draft);
     assign_points(&draft);
 

@@ -6,6 +6,7 @@
 #include "harness/op/translate.h"
 #include "tuner/cli/version.h"
 #include "tuner/dispatch/header.h"
+#include "tuner/dispatch/products.h"
 #include "tuner/dispatch/writer.h"
 
 /* As cuDriverGetVersion counts. 12.0 brought cuLibraryLoadData. */
@@ -59,6 +60,7 @@ static void write_declarations(Writer *writer) {
     const char *guard = writer_upper(writer, writer_text(writer, "FUSETUNE_%s_DECLARED", writer->prefix));
     const int driver = oldest_driver(writer->launchers);
     write_opening(writer, driver);
+    write_cublaslt_notice(writer);
     text_line(out, 0, "#ifndef %s\n#define %s\n\n#include <cuda.h>\n#include <stddef.h>\n#include <stdint.h>\n", guard,
               guard);
     text_comment(out, 0, "As cuDriverGetVersion gives it.");
@@ -128,16 +130,17 @@ static const char *write_binary(Writer *writer, GHashTable *images, const Launch
     if (!bound) return "";
     const char *name = writer_text(writer, "%s_bindings%d", launcher_stem(writer, launcher), number);
     const char *own = write_code(writer, images, table, name, variant->binary, bound);
-    if (bound->piece_count == 0) return writer_text(writer, "{%s, NULL, 0}", own);
+    const char *multiplier = write_multiplier(writer, launcher, number);
+    if (bound->piece_count == 0) return writer_text(writer, "{%s, NULL, 0, %s}", own, multiplier);
 
     const char *pieces[MAX_PARTS];
     for (int i = 0; i < bound->piece_count; i++)
         pieces[i] = write_code(writer, images, table, writer_text(writer, "%s_%d", name, i), variant->binary->pieces[i],
                                &bound->pieces[i]);
     text_line(writer->out, 0, "static const ft_binary %s_pieces[] = {", name);
-    for (int i = 0; i < bound->piece_count; i++) text_line(writer->out, 1, "{%s, NULL, 0},", pieces[i]);
+    for (int i = 0; i < bound->piece_count; i++) text_line(writer->out, 1, "{%s, NULL, 0, NULL},", pieces[i]);
     text_line(writer->out, 0, "};");
-    return writer_text(writer, "{%s, %s_pieces, %d}", own, name, bound->piece_count);
+    return writer_text(writer, "{%s, %s_pieces, %d, %s}", own, name, bound->piece_count, multiplier);
 }
 
 /* The first variant that has the same binary for the same steps on the same GPU. */
@@ -146,7 +149,8 @@ static int first_with_binary(const Launcher *launcher, int number) {
     const Table *table = launcher_table_of(launcher, number);
     for (int i = table ? table->first_variant : number; i < number; i++) {
         const Variant *other = launcher_variant(launcher, i);
-        if (other->config.design == variant->config.design && id_equal(other->binary->id, variant->binary->id))
+        if (other->config.design == variant->config.design && id_equal(other->binary->id, variant->binary->id) &&
+            *launcher_cublaslt(launcher, i) == *launcher_cublaslt(launcher, number))
             return i;
     }
     return number;
@@ -215,7 +219,7 @@ static void write_common_functions(Writer *writer) {
 }
 
 GString *header_full(const GPtrArray *launchers, const char *prefix, GError **error) {
-    static const char *const runtime[] = {"arithmetic.h", "runtime.h", "choice.h", "launcher.h", NULL};
+    static const char *const runtime[] = {"arithmetic.h", "product.h", "runtime.h", "choice.h", "launcher.h", NULL};
     Writer writer = writer_start(launchers, prefix, "tuned");
     write_declarations(&writer);
 
@@ -224,6 +228,7 @@ GString *header_full(const GPtrArray *launchers, const char *prefix, GError **er
               "#if defined(FUSETUNE_IMPLEMENTATION) && !defined(%s) && !defined(__CUDA_ARCH__)\n#define %s\n", guard,
               guard);
     write_runtime(&writer, runtime);
+    write_cublaslt_runtime(&writer);
     write_quiet_start(&writer);
     g_autoptr(GHashTable) images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < launchers->len; i++) {

@@ -14,7 +14,7 @@ static bool has_measured_twin(Run launcher, const Record *record) {
     return false;
 }
 
-/* The finalists of the cases that are wanted. The array does not own them. */
+/* The finalists of the cases that are wanted, but none with cuBLASLt where that lost. The array does not own them. */
 static GPtrArray *shortlist(const GPtrArray *finalists, Wishes wishes, int *modelled_left_out) {
     GPtrArray *kept = g_ptr_array_new();
     for (Run rest = run_of(finalists), launcher; run_take(&rest, same_launcher, &launcher);) {
@@ -23,7 +23,8 @@ static GPtrArray *shortlist(const GPtrArray *finalists, Wishes wishes, int *mode
             if (winner->gpu.modelled && has_measured_twin(launcher, winner)) continue;
             const bool wanted = !winner->gpu.modelled || wishes.modelled;
             *modelled_left_out += !wanted;
-            for (Record **record = tuned.first; record < tuned.end && wanted; record++) g_ptr_array_add(kept, *record);
+            for (Record **record = tuned.first; record < tuned.end && wanted; record++)
+                if (winner->cublaslt || !(*record)->cublaslt) g_ptr_array_add(kept, *record);
         }
     }
     return kept;

@@ -9,8 +9,12 @@ static void table_clear(void *table) {
 
 Launcher *launcher_new(const Op *op, Dtype dtype) {
     Launcher *launcher = g_new(Launcher, 1);
-    *launcher = (Launcher){op, dtype, g_array_new(FALSE, FALSE, sizeof(Variant)),
-                           g_array_new(FALSE, FALSE, sizeof(Table)), NO_VARIANT};
+    *launcher = (Launcher){op,
+                           dtype,
+                           g_array_new(FALSE, FALSE, sizeof(Variant)),
+                           g_array_new(FALSE, FALSE, sizeof(Table)),
+                           g_array_new(FALSE, TRUE, sizeof(size_t)),
+                           NO_VARIANT};
     g_array_set_clear_func(launcher->variants, variant_clear);
     g_array_set_clear_func(launcher->tables, table_clear);
     return launcher;
@@ -19,6 +23,7 @@ Launcher *launcher_new(const Op *op, Dtype dtype) {
 void launcher_free(Launcher *launcher) {
     g_array_unref(launcher->variants);
     g_array_unref(launcher->tables);
+    g_array_unref(launcher->cublaslt);
     g_free(launcher);
 }
 
@@ -38,6 +43,7 @@ int launcher_add_variant(Launcher *launcher, Table *table, const Config *config,
     const Variant variant = {launcher->op, launcher->dtype, *config, binary_ref(binary)};
     const int number = (int)launcher->variants->len;
     g_array_append_val(launcher->variants, variant);
+    g_array_set_size(launcher->cublaslt, launcher->variants->len);
     if (table)
         table->variant_count++;
     else

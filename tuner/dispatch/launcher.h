@@ -35,6 +35,7 @@ typedef struct {
     Dtype dtype;
     GArray *variants; /* of Variant; it unrefs their binaries */
     GArray *tables;   /* of Table */
+    GArray *cublaslt; /* of size_t, for each variant: the library's version that it was tuned with, or 0 */
     int portable;     /* the default variant for any GPU */
 } Launcher;
 
@@ -51,6 +52,10 @@ int launcher_add_variant(Launcher *launcher, Table *table, const Config *config,
 
 static inline const Variant *launcher_variant(const Launcher *launcher, int number) {
     return &g_array_index(launcher->variants, Variant, number);
+}
+
+static inline size_t *launcher_cublaslt(const Launcher *launcher, int number) {
+    return &g_array_index(launcher->cublaslt, size_t, number);
 }
 
 static inline const Table *launcher_table(const Launcher *launcher, guint number) {

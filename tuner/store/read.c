@@ -1,11 +1,12 @@
 /* Gives back finalists, and the variants that they stand for. */
 #include "tuner/store/rows.h"
 
-#define RECORD_COLUMNS                                                                                               \
-    "case_id, op, dtype, shape, attrs, tensors, recipe, cache, call, label, arguments, bytes, flops, "               \
-    "device, arch, sms, measured, driver, shared_bytes, memory_bytes, l2_bytes, peak_bytes_per_second, peak_flops, " \
-    "created, copy_us, default_us, manifest_id, sources_id, path, relative_path, caveats, "                          \
-    "config, build_id, code_id, steps_id, compiler, built_for, registers, spill_bytes, time_us, worst_ratio, counts"
+#define RECORD_COLUMNS                                                                                                 \
+    "case_id, op, dtype, shape, attrs, tensors, recipe, cache, call, label, arguments, bytes, flops, "                 \
+    "device, arch, sms, measured, driver, shared_bytes, memory_bytes, l2_bytes, peak_bytes_per_second, peak_flops, "   \
+    "created, copy_us, default_us, manifest_id, sources_id, path, relative_path, caveats, "                            \
+    "config, build_id, code_id, steps_id, compiler, built_for, registers, spill_bytes, time_us, worst_ratio, counts, " \
+    "cublaslt"
 
 #define RECORD_ORDER "op, dtype, measured DESC, device, arch, sms, bytes, label, cache, case_id, place"
 
@@ -61,6 +62,7 @@ static void take_variant(Rows *rows, Record *record) {
     record->time_us = row_take_real(rows);
     record->worst_ratio = row_take_real(rows);
     record->counts = g_strdup(row_take_optional(rows));
+    record->cublaslt = (size_t)row_take_integer(rows);
 }
 
 static void take_records(Store *store, const char *sql, GPtrArray *records) {

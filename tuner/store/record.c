@@ -55,6 +55,7 @@ json_t *record_json(const Record *record) {
     json_object_update_new(object, json_pack("{si, si, si, ss, ss, ss*}", "arch", record->gpu.arch, "sms",
                                              record->gpu.sms, "driver", record->gpu.driver, "compiler",
                                              record->compiler, "created", created, "caveats", record->caveats));
+    if (record->cublaslt) json_object_set_new(object, "cublaslt", json_integer((json_int_t)record->cublaslt));
     return object;
 }
 

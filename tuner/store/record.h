@@ -30,7 +30,8 @@ typedef struct {
     char *config; /* JSON: config_json */
     char *counts; /* JSON: profile_json, or NULL */
     char *compiler;
-    double time_us; /* the median; NAN for a portable default */
+    size_t cublaslt; /* the library's version, or 0 if its steps do not use it */
+    double time_us;  /* the median; NAN for a portable default */
     double worst_ratio;
     int rank; /* 0 for the winner */
     int arch; /* that it was built for */

@@ -84,6 +84,7 @@ CREATE TABLE finalists (
     worst_ratio REAL,
     samples_us TEXT, -- JSON
     counts TEXT,     -- JSON: the simulator's
+    cublaslt INTEGER, -- the library's version, if the steps use it
     PRIMARY KEY (round_id, place)
 ) WITHOUT ROWID;
 
@@ -154,7 +155,8 @@ SELECT op, dtype, shape, attrs, tensors, recipe, cache, device, cases.arch, sms,
        config, place, time_us, default_us, copy_us, worst_ratio, bytes, flops, registers, spill_bytes, counts,
        kind, created, goal, call, label, arguments, sm_clock_mhz, memory_clock_mhz, throttle_reasons, driver, compiler,
        builds.arch AS built_for, shared_bytes, memory_bytes, l2_bytes, peak_bytes_per_second, peak_flops,
-       case_id, round_id, build_id, code_id, steps_id, sources_id, manifest_id, path, relative_path, caveats, samples_us
+       case_id, round_id, build_id, code_id, steps_id, sources_id, manifest_id, path, relative_path, caveats, samples_us,
+       cublaslt
 FROM cases
 CROSS JOIN rounds ON rounds.case_id = cases.id
 CROSS JOIN sound_finalists ON round_id = rounds.id

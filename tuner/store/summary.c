@@ -146,6 +146,15 @@ static bool agrees(json_t *given, const char *stored) {
     return json_array_size(given) == json_array_size(ours);
 }
 
+/* The library's fastest variant in the record's own round. */
+static void add_baseline(Store *store, const Record *record, GArray *peers) {
+    g_autoptr(Rows) rows =
+        sql_query(store, "SELECT time_us FROM standings WHERE case_id = ? AND cublaslt NOT NULL ORDER BY place LIMIT 1",
+                  VALUES(sql_text(record->case_id.hex)));
+    if (rows_next(rows))
+        g_array_append_vals(peers, &(Peer){g_intern_static_string("cuBLASLt"), row_take_real(rows)}, 1);
+}
+
 static GArray *take_peers(Store *store, const Record *record) {
     g_autoptr(Rows) rows =
         sql_query(store,
@@ -154,6 +163,7 @@ static GArray *take_peers(Store *store, const Record *record) {
                   VALUES(sql_text(record->op), sql_text(dtype_name(record->dtype)), sql_text(record->gpu.name)));
     g_autoptr(json_t) own_shape = json_loads(record->shape, 0, NULL);
     GArray *peers = g_array_new(FALSE, FALSE, sizeof(Peer));
+    add_baseline(store, record, peers);
     for (Peer peer = {0}; rows_next(rows);) {
         g_autoptr(json_t) shape = row_take_json(rows);
         if (!json_equal(shape, own_shape)) continue;

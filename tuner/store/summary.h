@@ -47,8 +47,8 @@ typedef struct {
     double time_us;
 } Peer;
 
-/* For each of an array of Record that has any, an array of Peer, in order of name: each one's best time for that call
- * on that GPU. A modelled record has none. */
+/* For each of an array of Record that has any, an array of Peer, cuBLASLt and then those imported by name: each one's
+ * best time for that call on that GPU. A modelled record has none. */
 GHashTable *store_peers(Store *store, const GPtrArray *records, GError **error);
 
 #endif

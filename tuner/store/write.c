@@ -105,7 +105,8 @@ static int place_in_round(const Round *round, int index) {
     return place;
 }
 
-static void insert_finalist(Store *store, const Case *tuned, Id round, int place, const Finalist *finalist) {
+static void insert_finalist(Store *store, const Case *tuned, Id round, int place, const Finalist *finalist,
+                            size_t cublaslt) {
     const Variant *variant = finalist->variant;
     insert_build(store, variant);
     insert_binary(store, variant->binary);
@@ -117,10 +118,11 @@ static void insert_finalist(Store *store, const Case *tuned, Id round, int place
     g_autofree char *counts = column_json(finalist->counts);
     sql_run(store,
             "INSERT INTO finalists (round_id, place, build_id, manifest_id, steps_id, time_us, worst_ratio, "
-            "samples_us, counts) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "samples_us, counts, cublaslt) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
             VALUES(sql_text(round.hex), sql_integer(place), sql_text(variant->binary->build.hex),
                    sql_text(variant->op->id.hex), sql_text(judgement.steps.hex), sql_real(finalist_time(finalist)),
-                   sql_real(finalist->worst_ratio), sql_text(samples), sql_text(counts)));
+                   sql_real(finalist->worst_ratio), sql_text(samples), sql_text(counts),
+                   sql_integer(judgement.products ? (int64_t)cublaslt : 0)));
 }
 
 static bool add_round(Store *store, const Case *tuned, const char *kind, const Round *round, GError **error) {
@@ -149,7 +151,7 @@ static bool add_round(Store *store, const Case *tuned, const char *kind, const R
                sql_integer(gpu->memory_bytes), sql_integer(gpu->l2_bytes), sql_real(gpu->peak_bytes_per_second),
                sql_real(gpu->peak_flops)));
     for (int i = 0; i < round->finalist_count; i++)
-        insert_finalist(store, tuned, id, place_in_round(round, i), &round->finalists[i]);
+        insert_finalist(store, tuned, id, place_in_round(round, i), &round->finalists[i], timing->cublaslt);
     return sql_end(store, error);
 }
 

@@ -6,6 +6,7 @@
 #include "tuner/store/describe.h"
 #include "tuner/sweep/explore.h"
 #include "tuner/sweep/portable.h"
+#include "tuner/sweep/rivals.h"
 #include "tuner/sweep/stand_in.h"
 #include "tuner/sweep/tryout.h"
 
@@ -105,8 +106,9 @@ static bool choose_field(Job *job, Field *field, GError **error) {
     field->count = 0;
     for (guint i = 0; i < close->len && field->count < admission.fastest; i++)
         if (!admit(job, field, close->pdata[i], error)) return false;
-    g_autoptr(GArray) stand_ins = stand_ins_choose(job);
+    g_autoptr(GArray) stand_ins = stand_ins_choose(job), rivals = rivals_choose(job);
     return admit_those_within(job, field, job->obliged, INFINITY, error) &&
+           admit_those_within(job, field, rivals, INFINITY, error) &&
            admit_those_within(job, field, stand_ins, INFINITY, error) &&
            admit_those_within(job, field, job->peers, limit_us, error);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tuner/space/space.h"
+#include "tuner/sweep/rivals.h"
 
 static void result_free(void *data) {
     Result *result = data;
@@ -101,6 +102,8 @@ bool job_load(Job *job, GError **error) {
 
     oblige(job, &job->fallback);
     if (call->op->part_count) oblige(job, &job->composed);
+    g_autoptr(GArray) rivals = rivals_propose(job);
+    g_array_append_vals(job->obliged, rivals->data, rivals->len);
     Config last;
     if (job->last && record_config(job->last, call, &last, NULL)) oblige(job, &last);
     for (guint i = 0; job->renewed && i < job->renewed->len; i++) oblige(job, &g_array_index(job->renewed, Config, i));

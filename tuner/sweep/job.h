@@ -52,9 +52,8 @@ typedef struct {
     Config fallback;       /* the default variant's */
     Config composed;       /* for a composed op, its parts' winners */
     const Record *last;    /* the winner before this sweep, or NULL */
-    GArray
-        *obliged;  /* of Config: the default, the composed, the last winner and the renewed, as far as they are legal */
-    GArray *peers; /* of Config: the winners of other shapes, for the final round */
+    GArray *obliged;       /* of Config: the default, the composed, the rivals, the last winner and the renewed */
+    GArray *peers;         /* of Config: the winners of other shapes, for the final round */
 
     Stage stage;
     int place;     /* the lower, the sooner it runs */
