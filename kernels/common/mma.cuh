@@ -47,9 +47,9 @@ DEVICE void wait_for_all_but() {
     asm volatile("cp.async.wait_group %0;" : : "n"(Batches) : "memory");
 }
 
-// A row-major tile in shared memory, with rows of 64 bytes or a multiple of 128. Each row's 16-byte chunks are permuted
-// so that a column of eight chunks covers every bank once.
-template <class E, int Rows, int Columns>
+// A row-major tile in shared memory, with rows of 64 bytes or a multiple of 128. Each row's 16-byte chunks are, by
+// default, permuted so that a column of eight chunks covers every bank once.
+template <class E, int Rows, int Columns, bool Permuted = true>
 struct SharedTile {
     static constexpr int chunk = WIDEST_ACCESS / sizeof(E), chunks = Columns / chunk, elements = Rows * Columns;
     static_assert(chunks == 4 || chunks % 8 == 0);
@@ -57,7 +57,7 @@ struct SharedTile {
     E *data;
 
     DEVICE E *at(u32 row, u32 column) const {
-        const u32 turn = chunks == 4 ? row / 2 % 4 : row % 8;
+        const u32 turn = !Permuted ? 0 : chunks == 4 ? row / 2 % 4 : row % 8;
         return data + row * Columns + (column ^ turn * chunk);
     }
 

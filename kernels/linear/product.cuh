@@ -18,7 +18,8 @@ enum class Along { rows, columns };  // how k runs through the tensor: along its
 // One of the two matrices, with `count` values of its own index.
 template <Along K, int Tile>
 struct Operand {
-    using Stage = Choose<K == Along::rows, SharedTile<T, Tile, TILE_K>, SharedTile<T, TILE_K, Tile>>;
+    // With k down the columns, f32 is read along one row at a time, which needs no permutation.
+    using Stage = Choose<K == Along::rows, SharedTile<T, Tile, TILE_K>, SharedTile<T, TILE_K, Tile, sizeof(T) == 2>>;
 
     const T *data;
     Index count, depth;
@@ -36,10 +37,11 @@ struct Operand {
         return K == Along::rows ? stage.fragment(index, k) : stage.transposed_fragment(k, index);
     }
 
-    // Four values of k at one index.
-    static DEVICE Floats<4> four(Stage stage, int index, int k) {
-        if constexpr (K == Along::rows) return load<4>(stage.at(index, k));
-        return generate<4>([&](int i) { return load<1>(stage.at(k + i, index))[0]; });
+    // Four values of k at index + 8 * eighths. Rows eight apart are permuted alike, so the second term is a constant
+    // offset in the load.
+    static DEVICE Floats<4> four(Stage stage, int index, int eighths, int k) {
+        if constexpr (K == Along::rows) return load<4>(stage.at(index, k) + 8 * eighths * TILE_K);
+        return generate<4>([&](int i) { return stage.data[(k + i) * Tile + index + 8 * eighths]; });
     }
 };
 
@@ -116,10 +118,10 @@ private:
     DEVICE void add_in_f32(typename A::Stage a, typename B::Stage b, int k) {
         Floats<4> lefts[2 * down];
 #pragma unroll
-        for (int i = 0; i < 2 * down; i++) lefts[i] = A::four(a, first_row() + row_of(i), k);
+        for (int i = 0; i < 2 * down; i++) lefts[i] = A::four(a, first_row() + row_of(0), i, k);
 #pragma unroll
         for (int j = 0; j < 2 * across; j++) {
-            const Floats<4> right = B::four(b, first_column() + column_of(j / 2, j % 2), k);
+            const Floats<4> right = B::four(b, first_column() + column_of(0, j % 2), j / 2, k);
 #pragma unroll
             for (int i = 0; i < 4 * 2 * down; i++) {
                 float &sum = sums[i / 8][j / 2][i / 4 % 2 * 2 + j % 2];
