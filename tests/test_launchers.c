@@ -13,6 +13,13 @@
 
 enum { RANDOM_CALLS = 8, GUARD_BYTES = 512, ALLOCATION_ALIGN = 256 };
 
+/* The leak checker guesses the size of a loaded library's thread-local block from its address, and crashes when it
+ * guesses wrong. A header has such a block. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+const char *__asan_default_options(void);
+const char *__asan_default_options(void) { return "intercept_tls_get_addr=0"; }
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+
 /* The header's two functions for one op, taking arrays. */
 typedef struct {
     CUresult (*launch)(CUstream stream, void *const *tensors, const int64_t *dims, const AttrValue *attrs,
