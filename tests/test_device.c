@@ -40,6 +40,7 @@ START_TEST(a_device_is_described) {
     ck_assert_int_eq(gpu->arch, 80);
     ck_assert_int_eq(gpu->sms, 108);
     ck_assert_double_eq_tol(gpu->peak_flops, 19.5e12, 0.1e12);
+    ck_assert_double_eq_tol(gpu_flops_limit(gpu, DTYPE_BF16), 312e12, 1e12);
 
     g_autoptr(Bench) newer = open_bench("sim");
     ck_assert_double_eq_tol(bench_gpu(newer)->peak_bytes_per_second, 3.35e12, 0.01e12);

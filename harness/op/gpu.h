@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "harness/op/element.h"
+
 typedef struct {
     char name[96];
     int arch; /* 90 for compute capability 9.0 */
@@ -16,5 +18,13 @@ typedef struct {
     double peak_flops; /* f32 multiply-adds counted as two, without tensor cores */
     bool modelled;     /* the simulator: its times come from a model */
 } Gpu;
+
+/* The most flops a second in this precision: for the 16-bit types, those of the tensor cores, dense and summing in f32.
+ */
+static inline double gpu_flops_limit(const Gpu *gpu, Dtype dtype) {
+    if (dtype != DTYPE_F16 && dtype != DTYPE_BF16) return gpu->peak_flops;
+    if (gpu->arch == 80 || gpu->arch == 90) return 16 * gpu->peak_flops;
+    return (gpu->arch / 10 == 10 ? 32 : 4) * gpu->peak_flops;
+}
 
 #endif

@@ -17,7 +17,7 @@ set ylabel (modelled ? 'modelled ' : '') . (in_bytes ? 'GB/s' : 'TFLOP/s')
 
 if (limit > 0) {
     set arrow from graph 0, first limit to graph 1, first limit nohead linecolor rgb ink
-    set label sprintf(in_bytes ? 'memory limit, %.0f GB/s' : 'f32 limit without tensor cores, %.1f TFLOP/s', limit) \
+    set label sprintf(in_bytes ? 'memory limit, %.0f GB/s' : 'arithmetic limit, %.1f TFLOP/s', limit) \
         at graph 0, first limit offset 1, 0.6 font ',12' textcolor rgb ink
 }
 

@@ -21,7 +21,8 @@ typedef struct {
 } Curve;
 
 static bool is_bound_by_memory(const Record *record) {
-    return record->flops * record->gpu.peak_bytes_per_second <= record->bytes * record->gpu.peak_flops;
+    return record->flops * record->gpu.peak_bytes_per_second <=
+           record->bytes * gpu_flops_limit(&record->gpu, record->dtype);
 }
 
 static double work(const Curve *curve, guint i) {
@@ -61,7 +62,8 @@ static void draw_curve(Page *page, const Group *group, const Curve *curve) {
     for (guint i = 1; i < curve->count; i++) joined &= work(curve, i) > LEAST_STEP_FOR_LINES * work(curve, i - 1);
     figure_set_integer(figure, "joined", joined);
     figure_set_integer(figure, "in_bytes", curve->in_bytes);
-    figure_set_number(figure, "limit", curve->in_bytes ? gpu->peak_bytes_per_second / GIGA : gpu->peak_flops / TERA);
+    const double flops_limit = gpu_flops_limit(gpu, curve->records[0]->dtype);
+    figure_set_number(figure, "limit", curve->in_bytes ? gpu->peak_bytes_per_second / GIGA : flops_limit / TERA);
 
     for (guint i = 0; i < curve->count; i++) add_rate(figure, curve, i, curve->records[i]->time_us);
     figure_end_block(figure, "winner");

@@ -33,7 +33,8 @@ bool record_config(const Record *record, const Call *call, Config *config, GErro
 double record_share_of_limit(const Record *record) {
     const Gpu *gpu = &record->gpu;
     const double moving = gpu->peak_bytes_per_second > 0 ? record->bytes / gpu->peak_bytes_per_second : NAN;
-    const double computing = gpu->peak_flops > 0 && record->flops > 0 ? record->flops / gpu->peak_flops : NAN;
+    const double flops_limit = gpu_flops_limit(gpu, record->dtype);
+    const double computing = flops_limit > 0 && record->flops > 0 ? record->flops / flops_limit : NAN;
     return fmax(moving, computing) * G_USEC_PER_SEC / record->time_us;
 }
 

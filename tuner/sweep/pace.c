@@ -10,10 +10,9 @@ static const double LEAST_HEADROOM = 0.05;
 /* The share of this time that a perfect kernel could save, by the GPU's peak bandwidth and arithmetic. */
 static double pace_headroom(const Case *tuned, double time_us) {
     const double moving_us = G_USEC_PER_SEC * call_bytes(&tuned->call) / tuned->gpu.peak_bytes_per_second;
-    const double computing_us = G_USEC_PER_SEC * call_flops(&tuned->call) / tuned->gpu.peak_flops;
-    /* A kernel that beats the peak of arithmetic uses tensor cores, whose peak is not known here. */
-    const double floor_us = computing_us < time_us ? fmax(moving_us, computing_us) : moving_us;
-    return fmax(1 - floor_us / time_us, LEAST_HEADROOM);
+    const double computing_us =
+        G_USEC_PER_SEC * call_flops(&tuned->call) / gpu_flops_limit(&tuned->gpu, tuned->call.dtype);
+    return fmax(1 - fmax(moving_us, computing_us) / time_us, LEAST_HEADROOM);
 }
 
 static double headroom_of(const Job *job) { return job->best ? pace_headroom(job->tuned, job->best->time_us) : 1; }
