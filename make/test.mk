@@ -11,7 +11,8 @@ build/asan/test_%: build/asan/tests/test_%.o build/asan/tests/support/main.o bui
 	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(shell pkg-config --libs check) $(LDLIBS) -o $@
 
 # The longest suites start first, so that no core is left waiting for one at the end.
-LONGEST_TESTS := $(patsubst %,build/asan/test_%,catalogue sweep examples dispatch faults check resume regress sim_programs compile)
+LONGEST_TESTS := $(patsubst %,build/asan/test_%,catalogue known_answers faults check sweep compile dispatch launchers \
+	encoder examples attention regress)
 TESTS_IN_ORDER := $(filter $(TESTS),$(LONGEST_TESTS)) $(filter-out $(LONGEST_TESTS),$(sort $(TESTS)))
 
 # Other files add what their tests need built to TEST_NEEDS.

@@ -51,7 +51,7 @@ bool record_call(const Record *record, const Op *op, Call *call, GError **error)
 bool record_config(const Record *record, const Call *call, Config *config, GError **error);
 
 /* The least time that the GPU's memory and f32 units allow for the op's least work, as a share of the record's time.
- * Tensor cores and a warm cache can take it past 1. */
+ * A warm cache can take it past 1. */
 double record_share_of_limit(const Record *record);
 
 /* op, dtype, shape, attrs, with, cache, config, time_us, device, measured, stale, and where it all came from. */
