@@ -50,7 +50,8 @@ static char *examine_nvrtc(Patient *patient, GError **error) {
     if (!config_default(variant->op, variant->dtype, &variant->config, error)) return NULL;
     const int arch = patient->bench ? bench_gpu(patient->bench)->arch : PORTABLE_ARCH;
     variant->binary = compile_variant(variant->op, variant->dtype, &variant->config, arch, COMPILE_PLAIN, error);
-    if (variant->binary && variant->binary->failure) fail_environment(error, "%s", variant->binary->failure);
+    if (!variant->binary) return NULL;
+    if (variant->binary->failure) fail_environment(error, "%s", variant->binary->failure);
     return *error ? NULL : g_strdup(variant->binary->compiler);
 }
 
