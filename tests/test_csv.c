@@ -40,6 +40,8 @@ START_TEST(a_table_reads_the_same_however_it_was_saved) {
 END_TEST
 
 static const char *const BAD_TABLES[][2] = {
+    {"rows,time_ms\n#DIV/0!,1\n8,2\n", "t.csv:2: column 'rows': '#DIV/0!'"},
+    {"rows;time_ms\n8;2\n#N/A\n", "t.csv:3: column 'rows': '#N/A'"},
     {"", "t.csv: the file is empty"},
     {"1,2\n3,4\n", "t.csv: no header: no line names a column, such as rows, time_ms"},
     {"rows,time_ms,rows\n", "t.csv:1: two columns are named 'rows'"},

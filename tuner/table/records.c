@@ -63,6 +63,15 @@ static void take_record(Splitter *splitter) {
     if (record.cell_count > 0) g_array_append_val(splitter->records->list, record);
 }
 
+/* A spreadsheet's error, such as #DIV/0!, #N/A or ####, is a cell: its row must not vanish as a comment does. */
+static bool is_comment(const char *line, char separator) {
+    if (line[0] != '#') return false;
+    const size_t word = strspn(line, "#/0!?" G_CSET_A_2_Z);
+    const bool fills_cell = line[word] == separator;
+    const bool is_error = strchr("!?", line[word - 1]) || g_str_has_prefix(line, "#N/A");
+    return !fills_cell && !(is_error && is_line_end(line[word]));
+}
+
 Records *records_split(const char *text, char separator, int most) {
     Records *records = g_new0(Records, 1);
     records->list = g_array_new(FALSE, FALSE, sizeof(Record));
@@ -73,7 +82,7 @@ Records *records_split(const char *text, char separator, int most) {
     while (*splitter.in != '\0' && (int)records->list->len < most) {
         if (is_line_end(*splitter.in))
             take(&splitter);
-        else if (splitter.in[0] == '#' && splitter.in[1] != separator)
+        else if (is_comment(splitter.in, separator))
             splitter.in += strcspn(splitter.in, "\r\n");
         else
             take_record(&splitter);
