@@ -30,7 +30,7 @@ void reference(const ft_args *args) {
             running_mean[c] = momentum * running_mean[c] + (1.0 - momentum) * used.mean;
             running_var[c] = momentum * running_var[c] + (1.0 - momentum) * used.variance * correction;
         }
-        mean[c] = used.mean;
+        mean[c] = ft_inexact(args, used.mean);
         rstd[c] = 1.0 / sqrt(used.variance + eps);
         for (int64_t i = 0; i < layout.count; i++) {
             const int64_t at = place(layout, c, i);

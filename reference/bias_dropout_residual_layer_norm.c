@@ -12,6 +12,6 @@ void reference(const ft_args *args) {
         const int64_t position = (ft_start(args, "R") + r) * width;
         for (int64_t i = 0; i < width; i++)
             z[i] = residual[i] + drop(random, p, x[i] + value_or(bias, i, 0.0), position + i);
-        write_layer_norm(args, r, centred_row(z, width, eps));
+        write_layer_norm(args, r, centred_row(args, z, width, eps));
     }
 }

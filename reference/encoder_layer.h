@@ -69,7 +69,7 @@ static inline double *linear(const Layer *layer, const double *x, const double *
 }
 
 static inline NormRow token_row(const Layer *layer, const double *x, int64_t token) {
-    return centred_row(x + token * layer->E, layer->E, ft_attr(layer->args, "eps"));
+    return centred_row(layer->args, x + token * layer->E, layer->E, ft_attr(layer->args, "eps"));
 }
 
 /* LN_1 or LN_2. */

@@ -5,5 +5,5 @@ void reference(const ft_args *args) {
     const double eps = ft_attr(args, "eps");
     const double *x = ft_in(args, "x");
 
-    for (int64_t r = 0; r < rows; r++) write_layer_norm(args, r, centred_row(x + r * width, width, eps));
+    for (int64_t r = 0; r < rows; r++) write_layer_norm(args, r, centred_row(args, x + r * width, width, eps));
 }

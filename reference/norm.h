@@ -32,8 +32,8 @@ static inline NormRow row_about(double centre, const double *x, int64_t width, d
     return (NormRow){x, width, centre, 1.0 / sqrt(squares_about(centre, x, width) / (double)width + eps)};
 }
 
-static inline NormRow centred_row(const double *x, int64_t width, double eps) {
-    return row_about(mean_of(x, width), x, width, eps);
+static inline NormRow centred_row(const ft_args *args, const double *x, int64_t width, double eps) {
+    return row_about(ft_inexact(args, mean_of(x, width)), x, width, eps);
 }
 
 static inline double normalised(NormRow row, int64_t i) { return (row.x[i] - row.mean) * row.rstd; }

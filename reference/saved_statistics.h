@@ -16,7 +16,7 @@ void make_mean(const ft_args *args, double *mean) {
 void make_rstd(const ft_args *args, double *rstd) {
     const int64_t rows = ft_dim(args, "R"), width = ft_dim(args, "N");
     const double *x = ft_in(args, NORMALISED);
-    for (int64_t r = 0; r < rows; r++) rstd[r] = centred_row(x + r * width, width, SAVED_EPS).rstd;
+    for (int64_t r = 0; r < rows; r++) rstd[r] = centred_row(args, x + r * width, width, SAVED_EPS).rstd;
 }
 
 #endif

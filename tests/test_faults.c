@@ -48,6 +48,17 @@ START_TEST(without_a_fault_the_kernel_passes) {
 }
 END_TEST
 
+/* One of these rows holds two close numbers, whose normalised values feel the rounding of their mean but no input
+ * noise. */
+START_TEST(the_rounding_of_a_marked_mean_is_allowed_for) {
+    g_auto(Output) output = run_fast_fusetune(
+        "check tests/faults/norm.json --dtype f32 --shape rows=65537,cols=2 "
+        "--config THREADS=32,FAULT=0 --pattern normal --seed 4 --device %s",
+        test_device());
+    assert_exit(output, EXIT_FINE);
+}
+END_TEST
+
 static const struct {
     Fault fault;
     const char *status, *words[3];
@@ -86,5 +97,6 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_planted_fault_is_caught_wherever_it_changes_the_result, NO_FAULT + 1, FAULT_COUNT);
     tcase_add_loop_test(tests, without_a_fault_the_kernel_passes, 0, G_N_ELEMENTS(OPS));
+    tcase_add_test(tests, the_rounding_of_a_marked_mean_is_allowed_for);
     tcase_add_loop_test(tests, a_failure_explains_itself_and_its_command_repeats_it, 0, G_N_ELEMENTS(EXPLANATIONS));
 }

@@ -9,6 +9,7 @@ static const struct {
     const char *fault, *call;
 } SHAPES[] = {
     {"rows on grid.y", "layer_norm --dtype f16 --shape R=65536,N=8"},
+    {"pairs, whose mean must round", "layer_norm --dtype f32 --shape R=65537,N=2 --seed 4"},
     {"a batch on grid.y", "batch_norm --dtype f32 --shape N=131072,C=1,S=1"},
     {"over 48 KB of shared memory",
      "pooling --dtype f16 --shape N=1,C=257,D=1,H=28,W=28 --attr layout=nhwc --attr kh=2 --attr kw=2"},

@@ -122,6 +122,12 @@ double ft_rounded(const ft_args *args, double value) {
     return value + reach * signed_uniform(progress->noise_key, progress->draws++);
 }
 
+double ft_inexact(const ft_args *args, double value) {
+    Progress *progress = args->progress;
+    if (progress->noise.kind != NOISE_INPUTS || progress->making >= 0) return value;
+    return value * (1 + 2 * unit_roundoff(DTYPE_F32) * signed_uniform(progress->noise_key, progress->draws++));
+}
+
 bool ft_either(const ft_args *args, double value, double magnitude) {
     const Noise noise = args->progress->noise;
     const double margin = BRANCH_MARGIN * unit_roundoff(DTYPE_F32) * fabs(magnitude);

@@ -213,7 +213,9 @@ GArray *probe_around(const Call *call) {
 
 GArray *probe_past_grid_limit(const Call *call) {
     GArray *probes = g_array_new(false, false, sizeof(Probe));
-    const int64_t length = 65537, width = 2;
+    /* Among so many rows of two or three, some are degenerate: a normalised pair is ±1 whatever noise the inputs get,
+     * so no tolerance can be derived for the rounding of its mean. */
+    const int64_t length = 65537, width = 4;
     Call tall;
     for (int dim = 0; dim < call->op->dim_count; dim++)
         if (reshape(call, width, dim, length, 1, &tall) && call_elements(&tall) <= MOST_ELEMENTS)

@@ -48,6 +48,10 @@ const double *ft_totals(const ft_args *args, int64_t count, ft_adder *add);
 /* Marks a value that a kernel may round to T on its way. Returns it; the tolerance grows to match. */
 double ft_rounded(const ft_args *args, double value);
 
+/* Marks a value that a kernel holds in f32, and whose rounding no change of the inputs would imitate: the mean of two
+ * numbers, say, which moves along with them. Returns it, with the same noise as an input gets. */
+double ft_inexact(const ft_args *args, double value);
+
 /* `value > 0`, for a branch that a kernel's rounding may flip. `magnitude` is the size of the terms that gave `value`.
  */
 bool ft_either(const ft_args *args, double value, double magnitude);

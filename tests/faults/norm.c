@@ -10,6 +10,7 @@ void reference(const ft_args *args) {
     for (int64_t row = 0; row < rows; row++, x += cols, y += cols) {
         double variance = 0;
         for (int64_t i = 0; i < cols; i++) mean[row] += x[i] / (double)cols;
+        mean[row] = ft_inexact(args, mean[row]);
         for (int64_t i = 0; i < cols; i++) variance += (x[i] - mean[row]) * (x[i] - mean[row]) / (double)cols;
         rstd[row] = 1 / sqrt(variance + eps);
         for (int64_t i = 0; i < cols; i++) y[i] = (x[i] - mean[row]) * rstd[row] * gamma[i] + (beta ? beta[i] : 0);
