@@ -48,8 +48,9 @@ static inline bool is_hidden(const ft_args *args, int64_t b, int64_t j, int64_t 
 }
 
 void make_mask(const ft_args *args, double *mask) {
-    const int64_t length = ft_dim(args, "L"), count = ft_dim(args, "B") * length;
-    for (int64_t i = 0; i < count; i++) mask[i] = byte_if(is_hidden(args, i / length, i % length, length), i);
+    const int64_t length = ft_dim(args, "L"), first = ft_start(args, "B") * length;
+    for (int64_t i = first; i < first + ft_dim(args, "B") * length; i++)
+        mask[i - first] = byte_if(is_hidden(args, i / length, i % length, length), i);
 }
 
 #endif

@@ -49,9 +49,10 @@ void reference(const ft_args *args) {
 /* Hides about a quarter of the entries, by any non-zero byte, and all of every third row. */
 void make_mask(const ft_args *args, double *mask);
 void make_mask(const ft_args *args, double *mask) {
-    const int64_t keys = ft_dim(args, "K"), count = ft_dim(args, "B") * ft_dim(args, "M") * keys;
-    for (int64_t i = 0; i < count; i++) {
+    const int64_t keys = ft_dim(args, "K"), per_batch = ft_dim(args, "M") * keys;
+    const int64_t first = ft_start(args, "B") * per_batch, end = first + ft_dim(args, "B") * per_batch;
+    for (int64_t i = first; i < end; i++) {
         const bool hidden = i / keys % 3 == 2 || ft_random(args, 2 * i) < 0.25;
-        mask[i] = hidden ? 1.0 + floor(UINT8_MAX * ft_random(args, 2 * i + 1)) : 0.0;
+        mask[i - first] = hidden ? 1.0 + floor(UINT8_MAX * ft_random(args, 2 * i + 1)) : 0.0;
     }
 }

@@ -1,5 +1,5 @@
 /* Three variants of each op and precision go through the battery. `make test-battery` takes every variant. */
-#include "harness/op/op.h"
+#include "harness/check/split.h"
 #include "tests/support/support.h"
 
 START_TEST(the_default_and_a_spread_pass_the_battery) {
@@ -17,7 +17,25 @@ START_TEST(the_default_and_a_spread_pass_the_battery) {
 }
 END_TEST
 
+/* A GPU checks the full shapes in slices, which the simulator's cuts are too small to need. */
+START_TEST(the_split_holds_at_every_shape) {
+    g_auto(GStrv) names = op_catalogue();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Op) op = op_load(names[_i], &error);
+    g_autoptr(GArray) calls = call_list_shapes(op, DTYPE_BF16, &error);
+    const Reference *reference = reference_load(op, &error);
+    assert_no_error(error);
+    for (guint i = 0; i < calls->len; i++) {
+        Tiling tiling;
+        if (!split_choose(reference, &g_array_index(calls, Call, i), 1, &tiling, &error) && error->domain == REFUSAL)
+            g_clear_error(&error);
+        assert_no_error(error);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     g_auto(GStrv) names = op_catalogue();
+    tcase_add_loop_test(tests, the_split_holds_at_every_shape, 0, (int)g_strv_length(names));
     tcase_add_loop_test(tests, the_default_and_a_spread_pass_the_battery, 0, (int)g_strv_length(names));
 }
