@@ -131,10 +131,10 @@ static const char *find_objection(const Run *run, const Baseline *baseline) {
     return worse > 0 && !baseline->reason ? "what is slower or gone needs a --reason" : NULL;
 }
 
-static void report_unwatched(const GPtrArray *fresh, const Baseline *baseline) {
+static void report_unwatched(const GPtrArray *subjects, const Baseline *baseline) {
     const char *last = "";
-    for (guint i = 0; i < fresh->len; i++) {
-        const char *op = ((const Pair *)fresh->pdata[i])->subject->op;
+    for (guint i = 0; i < subjects->len; i++) {
+        const char *op = ((const Subject *)subjects->pdata[i])->op;
         if (!g_str_equal(op, last)) print_notice("'%s' lacks counts for %s; --update adds them", baseline->path, op);
         last = op;
     }
@@ -151,8 +151,11 @@ bool baseline_compare(Run *run, const Baseline *baseline, const Rules *rules, Ex
     if (!fresh) return false;
 
     if (!baseline->update) {
-        report_unwatched(fresh, baseline);
-        *code = fresh->len > 0 ? EXIT_FINDING : run_exit_code(run);
+        /* Only what --update would add is missing: a cuBLASLt design, for one, cannot be counted. */
+        g_autoptr(GPtrArray) missing = g_ptr_array_new();
+        if (!count_fresh(fresh, missing, error)) return false;
+        report_unwatched(missing, baseline);
+        *code = missing->len > 0 ? EXIT_FINDING : run_exit_code(run);
         return true;
     }
     const char *objection = find_objection(run, baseline);
